@@ -1,0 +1,1 @@
+"""Learning by description length."""
