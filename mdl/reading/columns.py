@@ -1,0 +1,161 @@
+"""From a column of cells to flags, numbers, categories or labels."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from dsl.errors import TableError
+from mdl.reading.layout import clean
+from mdl.reading.numbers import MARKS, is_number, number, unit
+
+FLAG_WORDS = {"true": True, "false": False, "yes": True, "no": False}
+BLANK = frozenset({"", "?"})
+NOT_AVAILABLE = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+# Among words these may be words; among numbers they can only be gaps.
+MISSING = BLANK | NOT_AVAILABLE | {"None", "na", "NAN", "Null", "."}
+
+
+class Column:
+    """A column's cells. Each distinct cell is read once, however many rows hold it."""
+
+    def __init__(self, name: str, cells: pd.Series, lines: Sequence[int], mark: str | None) -> None:
+        self.name, self.lines, self.mark = name, lines, mark
+        self.codes, distinct = pd.factorize(cells.to_numpy())
+        self.cells = [clean(cell) for cell in distinct]
+        self.counts: Counter[str] = Counter()  # of the cells that hold something, in order of appearance
+        for cell, count in zip(self.cells, np.bincount(self.codes).tolist(), strict=True):
+            if cell not in MISSING:
+                self.counts[cell] += count
+
+    def infer(self) -> pd.Series:
+        """Numbers or flags if every cell is one, and otherwise categories."""
+        words = [cell for cell in self.counts if not is_number(cell)]
+        if not words:
+            return self.numeric()
+        if all(self._truth(cell) is not None for cell in self.counts) and "None" not in self.cells:
+            return self.flag()
+        numbers = len(self.counts) - len(words)
+        share = sum(self.counts[word] for word in words) / self.counts.total()
+        # 1, 2, 3, "4 or more" is a scale; a word among measurements is a slip.
+        slip = numbers > 10 and (share <= 0.1 or (len(words) <= 3 and share < 0.5))
+        if slip or (numbers > 2 and len(words) == self.counts[words[0]] == 1):
+            self._refuse(
+                words[0],
+                "is not a number, though the column is mostly numbers",
+                "Correct the cell, empty it if the value is missing, or give the column the type 'category'.",
+            )
+        return self.category()
+
+    def numeric(self) -> pd.Series:
+        column = self._spread(self._numbers(), float)
+        whole = ((column % 1 == 0) & (column.abs() < 2**53)).all()
+        return column.astype("int64") if whole else column
+
+    def flag(self) -> pd.Series:
+        truths = {cell: self._truth(cell) for cell in self.counts}
+        for cell, truth in truths.items():
+            if truth is None:
+                self._refuse(
+                    cell, "is not a flag", "Write 0/1, true/false or yes/no, or leave the cell empty."
+                )
+        column = self._spread(truths, "boolean")
+        return column if column.hasnans else column.astype(bool)
+
+    def category(self, levels: Collection[Hashable] | None = None) -> pd.Series:
+        """The cells as written; or, given the levels that a model knows, as the levels that they spell."""
+        gaps = BLANK | NOT_AVAILABLE
+        if levels is None and self._is_codes():
+            gaps -= {"NA"}
+        values: dict[str, Hashable] = {cell: cell for cell in self.cells if cell not in gaps}
+        if levels is None:
+            return self._spread(values, None)
+        return self._spread(values | self._known(levels), object)
+
+    def labels(self, classes: Collection[Hashable] | None = None) -> pd.Series:
+        """Classes in the user's spelling. Plain numbers become numbers."""
+        if classes is not None:
+            column = self.category(classes).infer_objects()
+        elif all(
+            is_number(cell) and not unit(cell) and not re.match(r"0\d|\d{16}", cell) for cell in self.counts
+        ) and ("None" not in self.cells):
+            column = self.numeric()
+        elif all(cell.lower() in FLAG_WORDS for cell in self.counts) and "None" not in self.cells:
+            usual = {cell.lower(): cell for cell, _ in reversed(self.counts.most_common())}
+            column = self._spread({cell: usual[cell.lower()] for cell in self.counts}, None)
+        else:
+            column = self.category()
+        if len(gaps := np.flatnonzero(column.isna())):
+            others = f" (and on {len(gaps) - 1:,} more)" if len(gaps) > 1 else ""
+            raise TableError(
+                f"The target {self.name!r} is missing on line {self.lines[gaps[0]]}{others}. "
+                "Give every row a class, delete the rows that have none, or choose another target."
+            )
+        return column
+
+    def _known(self, levels: Collection[Hashable]) -> dict[str, Hashable]:
+        """The level that each cell spells. A level that is text must match as text: 01 is not 1."""
+        spelt = {clean(str(level)): level for level in levels}
+        words = {word.lower(): level for word, level in spelt.items() if word.lower() in FLAG_WORDS}
+        numbers = {level: level for level in levels if not isinstance(level, str)}
+        matches = {
+            cell: spelt.get(cell, words.get(cell.lower(), numbers.get(number(cell, self.mark or "."))))
+            for cell in self.cells
+        }
+        return {cell: level for cell, level in matches.items() if level is not None}
+
+    def _is_codes(self) -> bool:
+        """Among EU, APAC and US, NA is a place."""
+        codes = [
+            cell
+            for cell in self.counts
+            if re.fullmatch("[A-Z]{2,4}", cell) and cell.lower() not in FLAG_WORDS
+        ]
+        return 2 * len(codes) > len(self.counts)
+
+    def _truth(self, cell: str) -> bool | None:
+        return FLAG_WORDS.get(
+            cell.lower(), {0.0: False, 1.0: True, None: None}.get(number(cell, self.mark or "."))
+        )
+
+    def _numbers(self) -> dict[str, float | None]:
+        """The value of each cell, under the one decimal mark that suits them all."""
+        readings = {}
+        for mark in sorted(MARKS, key=lambda mark: mark != self.mark):
+            readings[mark] = {cell: number(cell, mark) for cell in self.counts}
+            if mark == self.mark and None not in readings[mark].values():
+                break
+        fitting = [values for values in readings.values() if None not in values.values()]
+        if not fitting:
+            for cell in self.counts:
+                if not is_number(cell):
+                    self._refuse(
+                        cell, "is not a number", "Correct the cell, or empty it if the value is missing."
+                    )
+            usual = min(readings.values(), key=lambda values: list(values.values()).count(None))
+            odd = next(cell for cell, value in usual.items() if value is None)
+            self._refuse(odd, "has another decimal mark than the rest of the column", "Use one throughout.")
+        if fitting[0] != fitting[-1]:
+            cell = next(cell for cell in self.counts if fitting[0][cell] != fitting[-1][cell])
+            self._refuse(
+                cell,
+                f"may mean {fitting[0][cell]:g} or {fitting[-1][cell]:g}",
+                "Say which decimal mark the file uses (decimal='.' or ','), or save it as xlsx.",
+            )
+        units = {unit(cell): cell for cell in reversed(self.counts) if fitting[0][cell]}
+        if len(units) > 1:
+            first, second = sorted(units.values(), key=self.cells.index)[:2]
+            self._refuse(second, f"is not in the same unit as {first!r}", "Use one unit throughout.")
+        return fitting[0]
+
+    def _spread(self, values: dict, dtype: object) -> pd.Series:
+        """Each row's value, which is missing where `values` lacks its cell."""
+        distinct = pd.Series([values.get(cell) for cell in self.cells], dtype=dtype)
+        return pd.Series(distinct.array.take(self.codes), name=self.name, dtype=distinct.dtype)
+
+    def _refuse(self, cell: str, cause: str, fix: str) -> NoReturn:
+        line = self.lines[np.argmax(self.codes == self.cells.index(cell))]
+        raise TableError(f"Line {line}, column {self.name!r}: {cell[:60]!r} {cause}. {fix}")
