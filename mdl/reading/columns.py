@@ -15,8 +15,17 @@ from mdl.reading.numbers import MARKS, is_number, number, unit
 FLAG_WORDS = {"true": True, "false": False, "yes": True, "no": False}
 BLANK = frozenset({"", "?"})
 NOT_AVAILABLE = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+FAILED_FORMULA = frozenset({"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
+GAPS = BLANK | NOT_AVAILABLE | FAILED_FORMULA
 # Among words these may be words; among numbers they can only be gaps.
-MISSING = BLANK | NOT_AVAILABLE | {"None", "na", "NAN", "Null", "."}
+MISSING = GAPS | {"None", "na", "NAN", "Null", "."}
+
+
+def narrowed(numbers: pd.Series) -> pd.Series:
+    """Integers if the numbers are all whole, however they were written."""
+    values = numbers.to_numpy()
+    whole = np.array_equal(values, values.round()) and (np.abs(values) < 2**53).all()
+    return numbers.astype("int64") if whole else numbers
 
 
 class Column:
@@ -51,9 +60,7 @@ class Column:
         return self.category()
 
     def numeric(self) -> pd.Series:
-        column = self._spread(self._numbers(), float)
-        whole = ((column % 1 == 0) & (column.abs() < 2**53)).all()
-        return column.astype("int64") if whole else column
+        return narrowed(self._spread(self._numbers(), float))
 
     def flag(self) -> pd.Series:
         truths = {cell: self._truth(cell) for cell in self.counts}
@@ -67,7 +74,7 @@ class Column:
 
     def category(self, levels: Collection[Hashable] | None = None) -> pd.Series:
         """The cells as written; or, given the levels that a model knows, as the levels that they spell."""
-        gaps = BLANK | NOT_AVAILABLE
+        gaps = GAPS
         if levels is None and self._is_codes():
             gaps -= {"NA"}
         values: dict[str, Hashable] = {cell: cell for cell in self.cells if cell not in gaps}
@@ -77,13 +84,12 @@ class Column:
 
     def labels(self, classes: Collection[Hashable] | None = None) -> pd.Series:
         """Classes in the user's spelling. Plain numbers become numbers."""
+        none_is_a_class = "None" in self.cells
         if classes is not None:
             column = self.category(classes).infer_objects()
-        elif all(
-            is_number(cell) and not unit(cell) and not re.match(r"0\d|\d{16}", cell) for cell in self.counts
-        ) and ("None" not in self.cells):
+        elif all(map(_is_plain_number, self.counts)) and not none_is_a_class:
             column = self.numeric()
-        elif all(cell.lower() in FLAG_WORDS for cell in self.counts) and "None" not in self.cells:
+        elif all(cell.lower() in FLAG_WORDS for cell in self.counts) and not none_is_a_class:
             usual = {cell.lower(): cell for cell, _ in reversed(self.counts.most_common())}
             column = self._spread({cell: usual[cell.lower()] for cell in self.counts}, None)
         else:
@@ -157,5 +163,12 @@ class Column:
         return pd.Series(distinct.array.take(self.codes), name=self.name, dtype=distinct.dtype)
 
     def _refuse(self, cell: str, cause: str, fix: str) -> NoReturn:
-        line = self.lines[np.argmax(self.codes == self.cells.index(cell))]
+        line = self.lines[int(np.argmax(self.codes == self.cells.index(cell)))]
         raise TableError(f"Line {line}, column {self.name!r}: {cell[:60]!r} {cause}. {fix}")
+
+
+def _is_plain_number(cell: str) -> bool:
+    """Whether a label loses nothing as a number. 007, 10% and a code of 16 digits would."""
+    return is_number(cell) and bool(
+        re.fullmatch(r"[-+]?(?!0[0-9])[0-9]{1,15}(?:[.,][0-9]+)?(?:[eE].+)?", cell)
+    )

@@ -6,6 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -122,14 +123,14 @@ def _records(lines: list[str], delimiter: str, ends: dict[int, int]) -> Iterator
         ) from None
 
 
-def _agreement(lines: list[str], delimiter: str) -> int:
-    """How many of the first rows this delimiter cuts into the same number of cells, more than one."""
-    head = islice(filter(str.strip, lines), HEAD)
-    try:
-        rows = list(csv.reader(head, delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:
-        return 0
-    return max(Counter(len(cells) for cells in rows if len(cells) > 1).values(), default=0)
+def _agreement(lines: list[str], delimiter: str) -> tuple[int, int]:
+    """How many of the first rows this delimiter cuts up, and how many into the same number of cells."""
+    reader = csv.reader(islice(filter(str.strip, lines), HEAD), delimiter=delimiter, skipinitialspace=True)
+    widths: Counter[int] = Counter()
+    with suppress(csv.Error):  # reading the rows reports it, with its line
+        for cells in reader:
+            widths[len(cells)] += len(cells) > 1
+    return widths.total(), max(widths.values(), default=0)
 
 
 def _workbook(data: bytes, decimal: str | None) -> Sheet:

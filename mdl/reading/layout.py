@@ -1,10 +1,11 @@
-"""Where the table lies among a file's rows: under any title, between blank rows, with a name to each column."""
+"""Where the table lies in a file: under any title, between blank rows, with a name to each column."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from statistics import median_high
 
 from dsl.errors import TableError
 from mdl.reading.numbers import is_number
@@ -65,14 +66,13 @@ def lay_out(records: Iterable[Record]) -> Layout:
 def _header_index(top: Sequence[Record]) -> int:
     """The first row that is not a title or a note: those are much narrower than the table, or set apart."""
     filled = [[position for position, cell in enumerate(cells) if cell.strip()] for _, cells in top]
-    spans = sorted(positions[-1] - positions[0] + 1 for positions in filled[len(filled) // 2 :])
-    width = spans[len(spans) // 2]
+    body = filled[len(filled) // 2 :]
+    left = median_high(positions[0] for positions in body)
+    right = median_high(positions[-1] for positions in body)
     for index, positions in enumerate(filled[:-1]):
         (line, cells), (next_line, below) = top[index], top[index + 1]
-        count = len(positions)
-        if positions == [1] and width == 2 and filled[index + 1] == [0, 1]:
-            return index  # row labels and one column
-        narrow = count < width and (count == 1 or 2 * count <= width or next_line > line + 1)
+        set_apart = next_line > line + 1
+        narrow = positions[-1] < right and (2 * len(positions) <= right - left + 1 or set_apart)
         comment = cells[0].startswith("#") and len(cells) != len(below)
         if not (narrow or comment):
             return index

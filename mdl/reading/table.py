@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from dsl.errors import TableError, suggest
-from mdl.reading.columns import Column
+from mdl.reading.columns import Column, narrowed
 from mdl.reading.files import Sheet, open_sheet
 from mdl.reading.layout import clean
 
@@ -28,7 +28,7 @@ def read_table(
 
     `target` names the column of labels (default: the last that is not dropped), `drop` the columns to
     leave out, and `types` gives columns the type "flag", "category" or "numeric" in place of the one that
-    their cells suggest. `encoding` and `decimal` ("." or ",") are for the rare file that leaves them in doubt.
+    their cells suggest. `encoding` and `decimal` ("." or ",") are for a file that leaves them in doubt.
     """
     with _opened(path, encoding, decimal) as sheet:
         dropped = {_find(sheet, name, "to drop") for name in ([drop] if isinstance(drop, str) else drop)}
@@ -80,7 +80,7 @@ def _read(
 
     def typed(name: str) -> pd.Series:
         if cells[name].dtype != object:
-            return cells[name]
+            return narrowed(cells[name])
         column = Column(name, cells[name], sheet.layout.lines, sheet.mark)
         if name == target:
             return column.labels(levels.get(name))
