@@ -1,4 +1,4 @@
-"""CPU time of `read_table` on a long and a wide CSV, beside pandas' reader with exact floats.
+"""CPU time of `read_table` on a long and a wide CSV, beside pandas' own reader.
 
 Run from the project's root: python -m benchmarks.reading
 """
@@ -35,7 +35,7 @@ def main() -> None:
         for name, X in tables():
             X.add_prefix("x").assign(y=np.where(X[0] > 0, "yes", "no")).to_csv(path, index=False)
             ours = seconds(partial(read_table, path))
-            theirs = seconds(partial(pd.read_csv, path, float_precision="round_trip"))
+            theirs = seconds(partial(pd.read_csv, path))
             print(f"{name:32} read_table {ours:5.1f} s   pandas.read_csv {theirs:5.1f} s")
 
 

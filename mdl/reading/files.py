@@ -93,7 +93,7 @@ def _delimited(lines: list[str], decimal: str | None) -> Sheet:
         # Columns of plain numbers are most of a large table, and pandas reads them without making strings.
         numbers = {}
         if mark and mark != delimiter:
-            read = parse(may_be_numbers, decimal=mark, na_values=list(MISSING), float_precision="round_trip")
+            read = parse(may_be_numbers, decimal=mark, na_values=list(MISSING))
             numbers = {name: column for name, column in read.items() if column.dtype.kind in "if"}
         return numbers | parse([name for name in names if name not in numbers], dtype=object, na_filter=False)
 

@@ -37,7 +37,7 @@ def lay_out(records: Iterable[Record]) -> Layout:
     (header_line, header), body = top[start], top[start + 1 :]
     if not body:
         raise TableError(f"There are no rows of data under the column names on line {header_line}. Add some.")
-    head = [[clean(cell) for cell in cells] for _, cells in body]
+    head = [list(map(str.strip, cells)) for _, cells in body]
     names = [" ".join(clean(cell).splitlines()) for cell in header]
     _check_names(names, head, header_line)
 

@@ -1,0 +1,173 @@
+"""However a table was saved, it reads the same; a broken one gets a message that says where and why."""
+
+import csv
+import datetime
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dsl.errors import TableError
+from mdl.reading import read_table
+
+CLEAN = "age,größe,smoker,city,y\n34,1.75,true,Köln,yes\n51,,false,New York,no\n29,1234.5,true,,yes\n"
+X = pd.DataFrame(
+    {
+        "age": [34, 51, 29],
+        "größe": [1.75, np.nan, 1234.5],
+        "smoker": [True, False, True],
+        "city": ["Köln", "New York", None],
+    }
+)
+Y = pd.Series(["yes", "no", "yes"], name="y")
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+SAVED = {
+    "clean": CLEAN,
+    "no last line end": CLEAN.rstrip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": GERMAN,
+    "decimal commas and thousands": GERMAN.replace("1234", "1.234"),
+    "decimal commas and tabs": GERMAN.replace(";", "\t"),
+    "quoted decimal commas": CLEAN.replace("1.75", '"1,75"').replace("1234.5", '"1234,5"'),
+    "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "Excel's hint": "sep=;\n" + GERMAN,
+    "Windows line ends": CLEAN.replace("\n", "\r\n"),
+    "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "title": "Survey\n" + CLEAN,
+    "padded title": "Survey,,,,\nExported,2024-05-01,,,\n,,,,\n" + CLEAN,
+    "title with commas": "Umfrage, Mai 2024\n\n" + GERMAN,
+    "comment": "# a, b, c, d, e, f\n" + CLEAN,
+    "blank rows": "\n" + CLEAN.replace("\n", "\n \n,,,,\n"),
+    "stray spaces": CLEAN.replace(",", " , ").replace("\n", "\u00a0\n"),
+    "spaces round quotes": CLEAN.replace("New York", ' "New York" ').replace("1234.5", '"1234.5" '),
+    "trailing commas": CLEAN.replace("\n", ",\n"),
+    "trailing commas under the header": CLEAN.replace("yes\n", "yes,\n").replace("no\n", "no,\n"),
+    "empty first column": "".join("," + line for line in CLEAN.splitlines(True)),
+    "row labels": "".join(f"{n or ''},{line}" for n, line in enumerate(CLEAN.splitlines(True))),
+    "letter case": CLEAN.replace("true", "TRUE", 1).replace("false", "False"),
+    "whole numbers with a point": CLEAN.replace("34,", "34.0,"),
+    "decomposed accents": CLEAN.replace("ö", "o\u0308"),
+    **{f"missing as {gap}": CLEAN.replace(",,", f",{gap},") for gap in ("NA", "?", "N/A", "nan", "#DIV/0!")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+}
+
+
+def assert_clean(table):
+    pd.testing.assert_frame_equal(table[0], X)
+    pd.testing.assert_series_equal(table[1], Y)
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_every_way_of_saving_gives_the_same_table(save, way):
+    assert_clean(read_table(save(SAVED[way])))
+
+
+def test_a_workbook_gives_the_same_table(save):
+    rows = [
+        ["Survey"],
+        [],
+        [*X, "y"],
+        [34, 1.75, True, "Köln ", "yes"],
+        [],
+        [51, "NA", False, "New York", "no"],
+    ]
+    rows.append(["29", 1234.5, "TRUE", None, "yes"])
+    assert_clean(read_table(save(workbook([["Notes"], ["on the survey"]], rows))))
+
+
+def test_a_workbook_keeps_its_numbers_beside_typed_decimal_commas(save):
+    day = datetime.datetime(2024, 5, 1)
+    X, y = read_table(save(workbook([["a", "day", "y"], [1.234, day, 3], ["2,5", day, 7]])))
+    assert X.to_dict("list") == {"a": [1.234, 2.5], "day": ["2024-05-01"] * 2}
+    assert y.tolist() == [3, 7]
+
+
+def test_other_code_pages_are_read_by_name(save):
+    X, _ = read_table(save("город,y\nМосква,1\n", "cp1251"), encoding="cp1251")
+    assert X.to_dict("list") == {"город": ["Москва"]}
+
+
+def test_one_accent_far_down_decides_the_encoding(save):
+    for encoding in ("utf-8", "cp1252"):
+        X, _ = read_table(save("a,y\n" + f"{'tea' * 30},1\n" * 3000 + "café,0\n", encoding))
+        assert X["a"].iloc[-1] == "café"
+
+
+def test_odd_names_stay_distinct(save):
+    names = ["a b", "a_b", "and", "1", "a%", "NA"]
+    X, _ = read_table(save(",".join(names) + ",y\n1,2,3,4,5,6,no\n"))
+    assert list(X) == names
+    assert list(read_table(save("0,1,2\n5,6,0\n7,8,1\n"))[0]) == ["0", "1"]
+
+
+def test_unnamed_rows_are_not_taken_for_a_title(save):
+    X, y = read_table(save(",a,y\n\n0,u,no\n\n1,v,yes\n"))
+    assert (X.to_dict("list"), y.tolist()) == ({"a": ["u", "v"]}, ["no", "yes"])
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.lists(st.tuples(st.floats(allow_nan=False), st.text('ab ,;\t|"\né東')), min_size=1, max_size=8),
+    st.sampled_from(",;\t"),
+)
+def test_what_csv_writes_is_read_back_exactly(tmp_path_factory, rows, delimiter):
+    path = tmp_path_factory.mktemp("written") / "table.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, delimiter=delimiter)
+        writer.writerows([("x", "text", "y"), *((x, f"<{text}>", "no") for x, text in rows)])
+    X, _ = read_table(path, decimal=".")
+    assert X.to_dict("list") == {"x": [x for x, _ in rows], "text": [f"<{text}>" for _, text in rows]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (" \n,,\n", "is empty"),
+        ("a,y\n", "no rows of data under the column names on line 1"),
+        ("a,b,y\n1,2,no\n\n3,yes\n4,5,no\n", "Line 4 has 2 cells .* line 1 names 3 columns"),
+        ("a,b,y\n1,2,no\n3,4,5,yes\n4,5,no\n", "Line 3 has 4 cells .* put quotes"),
+        ("a;b;y\n1,5;2;no\n3,5;yes\n4,5;no\n2,5;2;no\n", "Line 3 has 2 cells"),
+        ('a,b,y\n1,"two\nlines",no\n3\n4,x,no\n', "Line 4 has 1 cell "),
+        ('a,y\n1,no\n2,"yes\n3,no\n', "Line 3 opens a quote"),
+        ('a,y\n1,no\n2,"yes', "Line 3 opens a quote"),
+        ("a,b, a,y\n1,2,3,no\n", "Columns 1 and 3 are both named 'a'"),
+        ("a,,,y\n1,2,3,no\n4,5,6,yes\n", "Column 2 has a value on line 2 but no name"),
+        ("5.1,3.5,setosa\n4.9,3.0,setosa\n", "Line 1 looks like data"),
+        ("1,0,1\n0,0,1\n", "Line 1 looks like data"),
+        ("a,y\nu,no\na,y\nv,yes\n", "Line 3 repeats the column names"),
+        ("a b y\n1 2 no\n", "Separate columns by"),
+        (bytes(range(256)), "neither text nor a workbook"),
+        (b"PK\x03\x04 cut short", "workbook cannot be opened"),
+        (workbook(), "is empty"),
+        (workbook([[], ["a", "y"], [1, "no"], [2, None]]), "missing on line 4"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
+)
+def test_a_broken_file_is_explained(save, content, message):
+    with pytest.raises(TableError, match=f"table.csv: .*{message}"):
+        read_table(save(content))
+
+
+def test_a_path_that_is_no_file_is_explained(tmp_path):
+    for path in (tmp_path, tmp_path / "absent.csv"):
+        with pytest.raises(TableError, match="Give the path of a CSV"):
+            read_table(path)
