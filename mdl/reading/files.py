@@ -123,21 +123,24 @@ def _records(lines: list[str], delimiter: str, ends: dict[int, int]) -> Iterator
         ) from None
 
 
-def _agreement(lines: list[str], delimiter: str) -> tuple[int, int]:
-    """How many of the first rows this delimiter cuts up, and how many into the same number of cells."""
+def _agreement(lines: list[str], delimiter: str) -> tuple[float, float]:
+    """The share of the first rows that this delimiter cuts up, and the share that it cuts alike."""
     reader = csv.reader(islice(filter(str.strip, lines), HEAD), delimiter=delimiter, skipinitialspace=True)
     widths: Counter[int] = Counter()
     with suppress(csv.Error):  # reading the rows reports it, with its line
-        for cells in reader:
-            widths[len(cells)] += len(cells) > 1
-    return widths.total(), max(widths.values(), default=0)
+        widths.update(map(len, reader))
+    rows = widths.total() or 1
+    del widths[1]
+    return widths.total() / rows, max(widths.values(), default=0) / rows
 
 
 def _workbook(data: bytes, decimal: str | None) -> Sheet:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         }

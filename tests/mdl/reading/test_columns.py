@@ -86,7 +86,7 @@ def test_the_delimiter_suggests_the_decimal_mark(read):
 
 @pytest.mark.parametrize(("cell", "delimiter"), [("1.234", ";"), ("1,234", "\t")])
 def test_a_doubtful_decimal_mark_is_asked_for(read, cell, delimiter):
-    with pytest.raises(TableError, match=r"Line 3, column 'a': .* may mean .* decimal="):
+    with pytest.raises(TableError, match=r"Line 3, column 'a': .* may mean .*decimal="):
         read(["5", cell], delimiter)
     assert {read([cell], delimiter, decimal=mark)[0] for mark in ".,"} == {1.234, 1234}
 
