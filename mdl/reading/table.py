@@ -13,6 +13,7 @@ from mdl.reading.files import Sheet, open_sheet
 from mdl.reading.layout import clean
 
 TYPES = ("flag", "category", "numeric")
+Levels = Mapping[str, Collection[Hashable]]
 
 
 def read_table(
@@ -21,6 +22,7 @@ def read_table(
     drop: Iterable[str] = (),
     types: Mapping[str, str] | None = None,
     *,
+    levels: Levels | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
 ) -> tuple[pd.DataFrame, pd.Series]:
@@ -28,14 +30,12 @@ def read_table(
 
     `target` names the column of labels (default: the last that is not dropped), `drop` the columns to
     leave out, and `types` gives columns the type "flag", "category" or "numeric" in place of the one that
-    their cells suggest. `encoding` and `decimal` ("." or ",") are for a file that leaves them in doubt.
+    their cells suggest. `levels` gives the known levels of categories and of the target, so that a second
+    file is spelt like the first. `encoding` and `decimal` ("." or ",") are for a file that leaves them in doubt.
     """
     with _opened(path, encoding, decimal) as sheet:
         dropped = {_find(sheet, name, "to drop") for name in ([drop] if isinstance(drop, str) else drop)}
-        kinds = {_find(sheet, name, "to give a type"): kind for name, kind in (types or {}).items()}
-        for name, kind in kinds.items():
-            if kind not in TYPES:
-                raise TableError(f"{kind!r}, given for {name!r}, is not a type. {suggest(str(kind), TYPES)}")
+        kinds = _kinds(sheet, types or {}, "to give a type")
         names = [name for name in sheet.layout.columns if name not in dropped]
         if len(names) < 2:
             raise TableError(
@@ -45,9 +45,29 @@ def read_table(
         target = names[-1] if target is None else _find(sheet, target, "to be the target")
         if target in dropped:
             raise TableError(f"{target!r} is the target, so it cannot be dropped.")
-        columns = _read(sheet, {name: kinds.get(name) for name in names}, {}, target)
+        columns = _read(sheet, {name: kinds.get(name) for name in names}, levels or {}, target)
     y = columns.pop(target)
     return pd.DataFrame(columns), y
+
+
+def read_features(
+    path: str | os.PathLike[str],
+    types: Mapping[str, str],
+    levels: Levels | None = None,
+    *,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """Read the columns that a model expects, by name, as the `types` and `levels` that it was trained on.
+
+    Other columns, the target among them, are ignored. The index is each row's line in the file.
+    """
+    with _opened(path, encoding, decimal) as sheet:
+        columns = _read(sheet, _kinds(sheet, types, "for the model to use"), levels or {}, None)
+    X = pd.DataFrame(
+        {name: columns[clean(str(name))] for name in types}, index=range(len(sheet.layout.lines))
+    )
+    return X.set_axis(pd.Index(sheet.layout.lines, name="line"))
 
 
 @contextmanager
@@ -67,13 +87,21 @@ def _find(sheet: Sheet, name: str, purpose: str) -> str:
     return cleaned
 
 
+def _kinds(sheet: Sheet, types: Mapping[str, str], purpose: str) -> dict[str, str]:
+    for name, kind in types.items():
+        if kind not in TYPES:
+            raise TableError(f"{kind!r}, given for {name!r}, is not a type. {suggest(str(kind), TYPES)}")
+    return {_find(sheet, name, purpose): kind for name, kind in types.items()}
+
+
 def _read(
     sheet: Sheet,
     kinds: Mapping[str, str | None],
-    levels: Mapping[str, Collection[Hashable]],
+    levels: Levels,
     target: str | None,
 ) -> dict[str, pd.Series]:
     """The named columns, each of its given type, or else of the type that its cells suggest."""
+    levels = {clean(str(name)): known for name, known in levels.items()}
     cells = sheet.cells(
         kinds, [name for name in kinds if name != target and kinds[name] in (None, "numeric")]
     )

@@ -1,0 +1,38 @@
+"""A second file is read as the first one was, whatever its own cells suggest."""
+
+import pytest
+
+from dsl.errors import TableError
+from mdl.reading import read_features, read_table
+
+
+def test_columns_are_matched_by_name_and_rows_keep_their_lines(save):
+    path = save("y,b,note,a\n,yes,x,1.5\n\n,NO,y,2\n")
+    X = read_features(path, {"a": "numeric", "b": "flag"})
+    assert list(X.to_dict("list").items()) == [("a", [1.5, 2.0]), ("b", [True, False])]
+    assert list(X.index) == [2, 4]
+    assert list(read_features(path, {}).index) == [2, 4]
+
+
+def test_a_category_is_spelt_as_in_training(save):
+    path = save("a\n01\n1.0\nNA\n7\n?\n")
+    X = read_features(path, {"a": "category"}, {"a": ["01", "1.0", "NA", "x"]})
+    assert X["a"].tolist() == ["01", "1.0", "NA", "7", None]
+    X = read_features(path, {"a": "category"}, {"a": [1, 2]})
+    assert X["a"].tolist() == [1, 1, None, "7", None]
+
+
+def test_names_from_a_data_frame_are_found_despite_their_spaces(save):
+    X = read_features(save(" a ,b\n u,1\n"), {" a ": "category"}, {" a ": [" u"]})
+    assert X.to_dict("list") == {" a ": [" u"]}
+
+
+def test_labels_are_spelt_as_in_training(save):
+    assert read_table(save("a,y\n1,YES\n2,No\n"), levels={"y": ["no", "yes"]})[1].tolist() == ["yes", "no"]
+    assert read_table(save("a,y\n1,3\n2,7\n"), levels={"y": ["3", "7", "x"]})[1].tolist() == ["3", "7"]
+    assert read_table(save("a,y\n1,NA\n2,Asia\n"), levels={"y": ["NA"]})[1].tolist() == ["NA", "Asia"]
+
+
+def test_a_column_that_the_model_needs_is_named(save):
+    with pytest.raises(TableError, match=r"no column 'age' for the model to use\. Did you mean 'Age'"):
+        read_features(save("Age,b\n1,2\n"), {"age": "numeric"})
