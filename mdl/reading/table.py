@@ -31,7 +31,7 @@ def read_table(
     `target` names the column of labels (default: the last that is not dropped), `drop` the columns to
     leave out, and `types` gives columns the type "flag", "category" or "numeric" in place of the one that
     their cells suggest. `levels` gives the known levels of categories and of the target, so that a second
-    file is spelt like the first. `encoding` and `decimal` ("." or ",") are for a file that leaves them in doubt.
+    file is spelt like the first. `encoding` and `decimal` ("." or ",") settle a doubtful file.
     """
     with _opened(path, encoding, decimal) as sheet:
         dropped = {_find(sheet, name, "to drop") for name in ([drop] if isinstance(drop, str) else drop)}
