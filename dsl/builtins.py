@@ -1,0 +1,195 @@
+"""The primitives that every grammar may name."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+
+from dsl.primitive import Primitive, binds, primitive
+from dsl.table import Table
+from dsl.types import Bool, Int, Number, Real, T, Type, Values, is_undefined
+
+UNDEFINED = Type.INT.undefined
+ANY = UNDEFINED + 1  # from an inverse: no one value is singled out
+
+
+@primitive
+def true() -> bool:
+    return True
+
+
+@primitive
+def false() -> bool:
+    return False
+
+
+@primitive
+def not_(a: Bool) -> Bool:
+    return ~a
+
+
+@primitive
+def and_(a: Bool, b: Bool) -> Bool:
+    return a & b
+
+
+@primitive
+def or_(a: Bool, b: Bool) -> Bool:
+    return a | b
+
+
+@primitive
+def xor(a: Bool, b: Bool) -> Bool:
+    return a ^ b
+
+
+@primitive
+def nand(a: Bool, b: Bool) -> Bool:
+    return ~(a & b)
+
+
+@primitive
+def nor(a: Bool, b: Bool) -> Bool:
+    return ~(a | b)
+
+
+@primitive
+def implies(a: Bool, b: Bool) -> Bool:
+    return ~a | b
+
+
+@primitive
+def iff(a: Bool, b: Bool) -> Bool:
+    return a == b
+
+
+@primitive(strict=False)
+def if_(condition: Bool, then: T, otherwise: T) -> T:
+    return np.where(condition, then, otherwise)  # type: ignore[return-value]
+
+
+@primitive
+def eq(a: T, b: T) -> Bool:
+    return a == b
+
+
+@primitive(strict=False)
+def ne(a: T, b: T) -> Bool:
+    return (a != b) | is_undefined(a) | is_undefined(b)
+
+
+@primitive
+def le(a: Number, b: Number) -> Bool:
+    return a <= b
+
+
+@primitive
+def lt(a: Number, b: Number) -> Bool:
+    return a < b
+
+
+@primitive
+def ge(a: Number, b: Number) -> Bool:
+    return a >= b
+
+
+@primitive
+def gt(a: Number, b: Number) -> Bool:
+    return a > b
+
+
+def _small(*arguments: Values) -> bool:
+    """Whether no sum or product of these can overflow: floats go to infinity by themselves."""
+    return all(
+        a.dtype != np.int64 or (a.min(initial=0) > -(2**31) and a.max(initial=0) < 2**31) for a in arguments
+    )
+
+
+def _sum(a: Values, b: Values) -> Values:
+    total = a + b
+    return total if total.dtype != np.int64 else np.where((a ^ total) & (b ^ total) < 0, UNDEFINED, total)
+
+
+def _difference(a: Values, b: Values) -> Values:
+    return _sum(a, -b)
+
+
+def _subtrahend(result: Int, a: Int) -> Int:
+    return _difference(a, result)
+
+
+def _factor(result: Int, other: Int) -> Int:
+    quotient, remainder = np.divmod(result, other)
+    by_zero = np.where(result == 0, ANY, UNDEFINED)
+    return np.where(other == 0, by_zero, np.where(remainder == 0, quotient, UNDEFINED))
+
+
+@primitive(inverses=(_difference, _difference))
+def add(a: Number, b: Number) -> Number:
+    return _sum(a, b)
+
+
+@primitive(inverses=(_sum, _subtrahend))
+def sub(a: Number, b: Number) -> Number:
+    return _difference(a, b)
+
+
+@primitive(inverses=(_factor, _factor), work=2)
+def mul(a: Number, b: Number) -> Number:
+    product = a * b
+    if _small(a, b):
+        return product
+    # A product that wrapped around is at least 2**64 away from the true one.
+    return np.where(np.abs(a.astype(float) * b - product) > 2.0**62, UNDEFINED, product)
+
+
+@primitive(work=2)
+def div(a: Real, b: Real) -> Real:
+    return a / b
+
+
+@primitive(work=4)
+def floordiv(a: Number, b: Number) -> Number:
+    return np.where(b == 0, Type(a.dtype).undefined, a // b)
+
+
+@primitive(work=4)
+def mod(a: Number, b: Number) -> Number:
+    return np.where(b == 0, Type(a.dtype).undefined, a % b)
+
+
+@primitive
+def neg(a: Number) -> Number:
+    return -a
+
+
+@primitive
+def abs_(a: Number) -> Number:
+    return np.abs(a)
+
+
+@primitive
+def min_(a: Number, b: Number) -> Number:
+    return np.minimum(a, b)
+
+
+@primitive
+def max_(a: Number, b: Number) -> Number:
+    return np.maximum(a, b)
+
+
+@primitive
+def int_(a: Bool) -> Int:
+    return a.astype(np.int64)
+
+
+@primitive
+def fold(first: T, step: Annotated[Callable[..., T], binds(acc=T, item=Bool)], rows: Table) -> T:
+    """Go through a row's flags from left to right."""
+    for i, column in enumerate(rows.schema.columns):
+        if column.kind == "flag":
+            first = step(acc=first, item=rows.cells[i] > 0)
+    return first
+
+
+BUILTINS = {value.name: value for value in list(globals().values()) if isinstance(value, Primitive)}

@@ -1,0 +1,90 @@
+"""Decimals, under a universal code in which rounder is shorter."""
+
+import re
+from functools import cache
+from typing import NamedTuple, Self
+
+from dsl import code
+
+MAX_DIGITS = 400  # far more than a float64 tells apart
+DECIMAL = re.compile(
+    rf"(-?\d{{1,{MAX_DIGITS}}})(?:\.(\d{{1,{MAX_DIGITS}}}))?(?:[eE]([-+]?\d{{1,{MAX_DIGITS}}}))?(?![\w.])"
+)
+
+
+class Decimal(NamedTuple):
+    """mantissa × 10^exponent. In the one canonical form the mantissa does not end in 0."""
+
+    mantissa: int
+    exponent: int = 0
+
+    @classmethod
+    def of(cls, mantissa: int, exponent: int = 0) -> Self:
+        while mantissa and mantissa % 10 == 0:
+            mantissa, exponent = mantissa // 10, exponent + 1
+        return cls(mantissa, exponent if mantissa else 0)
+
+    @classmethod
+    def from_match(cls, match: re.Match[str]) -> Self:
+        whole, fraction, exponent = match.groups("")
+        return cls.of(int(whole + fraction), int(exponent or 0) - len(fraction))
+
+    def __float__(self) -> float:
+        return float(f"{self.mantissa}e{self.exponent}")
+
+    def __str__(self) -> str:
+        sign, digits = "-" * (self.mantissa < 0), str(abs(self.mantissa))
+        point = len(digits) + self.exponent
+        if self.exponent > 6 or point < -4:
+            return f"{sign}{digits[0]}{'.' * (len(digits) > 1)}{digits[1:]}e{point - 1}"
+        if self.exponent >= 0:
+            return sign + digits + "0" * self.exponent
+        digits = digits.rjust(1 - self.exponent, "0")
+        return f"{sign}{digits[: self.exponent]}.{digits[self.exponent :]}"
+
+    def encode(self) -> str:
+        """A zero flag, a sign, the mantissa in Elias delta and the exponent in zigzag Elias gamma."""
+        if self.mantissa == 0:
+            return "0"
+        return f"1{int(self.mantissa < 0)}{code.delta(abs(self.mantissa))}{code.signed(self.exponent)}"
+
+    @classmethod
+    def decode(cls, reader: code.Reader) -> Self:
+        if not reader.take(1):
+            return cls(0)
+        sign, mantissa, exponent = 1 - 2 * reader.take(1), reader.delta(), reader.signed()
+        if mantissa % 10 == 0:
+            raise reader.invalid("a mantissa that ends in 0")
+        if max(mantissa, abs(exponent)) >= 10**MAX_DIGITS:
+            raise reader.invalid(f"a number of more than {MAX_DIGITS} digits")
+        return cls(sign * mantissa, exponent)
+
+
+def count_decimals(bits: int) -> int:
+    return 1 if bits == 1 else sum(2 * mantissas * exponents for _, mantissas, exponents in _shapes(bits))
+
+
+def nth_decimal(bits: int, index: int) -> Decimal:
+    """The decimals whose code has this many bits, in a fixed order."""
+    for skipped, mantissas, exponents in _shapes(bits):
+        if index < 2 * mantissas * exponents:
+            rank, exponent = divmod(index // 2, exponents)
+            mantissa = skipped + rank + (skipped + rank) // 9 + 1
+            return Decimal(-mantissa if index % 2 else mantissa, code.unzigzag(exponents + exponent))
+        index -= 2 * mantissas * exponents
+    return Decimal(0)
+
+
+@cache
+def _shapes(bits: int) -> list[tuple[int, int, int]]:
+    """For each mantissa size: the numbers of smaller mantissas, of its own, and of exponents that fit."""
+
+    def canonical_below(n: int) -> int:
+        return n - 1 - (n - 1) // 10
+
+    shapes = []
+    for size in range(bits):
+        if exponents := code.count_signed(bits - 2 - len(code.delta(1 << size))):
+            skipped = canonical_below(1 << size)
+            shapes.append((skipped, canonical_below(2 << size) - skipped, exponents))
+    return shapes

@@ -1,0 +1,77 @@
+"""Running a derivation on rows, a whole column at a time."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from dsl.errors import PrimitiveError
+from dsl.program import Leaf, Tree
+from dsl.rules import Alternative
+from dsl.table import Sample, Table
+from dsl.types import Type, Values, promote
+
+
+@dataclass(frozen=True)
+class Scope:
+    """All that a program can read."""
+
+    table: Table
+    reference: Sample | None = None
+    variables: Mapping[str, Values] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SubProgram:
+    """A child that its primitive runs: `body(acc=...)` on the same rows, or `body(other_rows)`."""
+
+    tree: Tree
+    type: Type
+    scope: Scope
+
+    def __call__(self, rows: Table | None = None, /, **variables: Values) -> Values:
+        table = self.scope.table if rows is None else rows
+        scope = Scope(table, self.scope.reference, {**self.scope.variables, **variables})
+        return promote(run(self.tree, scope), self.type)
+
+
+def run(tree: Tree, scope: Scope) -> Values:
+    if isinstance(tree, Leaf):
+        return tree.terminal.evaluate(tree.value, scope.table)
+    arguments: list[Any] = []
+    for child, deferred in zip(tree.children, unevaluated(tree.alternative), strict=True):
+        arguments.append(child if deferred else run(child, scope))
+    return apply(tree.alternative, arguments, scope, len(scope.table))
+
+
+def unevaluated(alternative: Alternative) -> list[bool]:
+    """Which children are sub-programs."""
+    if alternative.primitive is None:
+        return [False] * len(alternative.children)
+    return [parameter.variables is not None for parameter in alternative.primitive.parameters]
+
+
+def apply(alternative: Alternative, arguments: Sequence[Any], scope: Scope, rows: int) -> Values:
+    """An alternative's value, given its children's values, or their trees where they are sub-programs."""
+    given: list[Values | Callable[..., Values]] = [
+        promote(argument, kind) if isinstance(argument, np.ndarray) else SubProgram(argument, kind, scope)
+        for argument, kind in zip(arguments, alternative.argument_types, strict=True)
+    ]
+    if primitive := alternative.primitive:
+        if scope.reference is None and Sample in primitive.context.values():
+            raise PrimitiveError(
+                f"The primitive {primitive.name!r} reads a reference set, and there is none."
+            )
+        values = primitive.apply(given, alternative.type, rows, {Table: scope.table, Sample: scope.reference})
+    elif alternative.variable:
+        values = np.asarray(scope.variables[alternative.variable])
+        if values.dtype != alternative.type.value and (values.dtype, alternative.type) != (
+            np.int64,
+            Type.REAL,
+        ):
+            values = values.astype(alternative.type.value)
+        values = np.broadcast_to(values, rows)
+    else:
+        values = arguments[0] if arguments else np.full(rows, alternative.constant, alternative.type.value)
+    return promote(values, alternative.rule.type or alternative.type)

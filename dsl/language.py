@@ -1,0 +1,241 @@
+"""A language: a grammar with its primitives, and the same once it is bound to a schema."""
+
+import math
+import os
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from dsl import code, printer
+from dsl.builtins import BUILTINS
+from dsl.checker import TypeChecker, check_structure, constant
+from dsl.column_tests import KEYWORDS, ColumnTestTerminal
+from dsl.errors import GrammarError, PrimitiveError, ProgramError, suggest
+from dsl.grammar import SHIPPED, TERMINALS, Production, read_grammar
+from dsl.interpreter import Scope, run
+from dsl.measure import Cost, Measure
+from dsl.names import Names
+from dsl.outputs import Outputs
+from dsl.parser import Parser
+from dsl.primitive import Primitive
+from dsl.program import Leaf, Node, Program, Tree, check_depth
+from dsl.purity import check_rowwise
+from dsl.rules import Alternative, Rule, productive, used
+from dsl.schema import Schema
+from dsl.table import Sample, Table
+from dsl.terminals import (
+    ColumnTerminal,
+    DecimalTerminal,
+    FlagTerminal,
+    IntTerminal,
+    LabelTerminal,
+    NumericTerminal,
+    Terminal,
+)
+from dsl.types import Values
+
+_KINDS = (
+    LabelTerminal,
+    ColumnTestTerminal,
+    FlagTerminal,
+    NumericTerminal,
+    ColumnTerminal,
+    IntTerminal,
+    DecimalTerminal,
+)
+
+
+class Language:
+    def __init__(self, text: str, primitives: Iterable[Primitive] = (), name: str = "grammar") -> None:
+        """A language from the text of a Lark grammar. The user's primitives take precedence."""
+        self.text, self.name, self.own_primitives = text, name, tuple(primitives)
+        for primitive in self.own_primitives:
+            if not isinstance(primitive, Primitive):
+                raise PrimitiveError(f"{primitive!r} is not a primitive. Decorate it with @primitive.")
+        self.primitives = BUILTINS | {primitive.name: primitive for primitive in self.own_primitives}
+        self.grammar = _read(text, name)
+        check_structure(self.grammar, self.primitives)
+        types = {kind.name: kind.type for kind in _KINDS}
+        TypeChecker(self.grammar, self.primitives, types).signatures(list(self.grammar.productions))
+        self.parser = _parser(self.grammar)
+
+    @classmethod
+    def load(
+        cls, source: "str | os.PathLike[str] | Language", primitives: Iterable[Primitive] = ()
+    ) -> "Language":
+        """A shipped language by its name, or a .lark file by its path."""
+        if isinstance(source, Language):
+            extra = tuple(primitives)
+            return cls(source.text, source.own_primitives + extra, source.name) if extra else source
+        if source in cls.shipped():
+            return cls((SHIPPED / f"{source}.lark").read_text("utf-8"), primitives, str(source))
+        try:
+            return cls(Path(source).read_text("utf-8-sig"), primitives, Path(source).name)
+        except OSError as error:
+            raise GrammarError(
+                f"{str(source)!r} is neither a shipped language nor a readable file ({error.strerror}). "
+                f"{suggest(str(source), cls.shipped(), 30)}"
+            ) from None
+        except UnicodeDecodeError:
+            raise GrammarError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+
+    @staticmethod
+    def shipped() -> list[str]:
+        return sorted(
+            file.name.removesuffix(".lark") for file in SHIPPED.iterdir() if file.name.endswith(".lark")
+        )
+
+    @property
+    def description(self) -> str:
+        """The first line of the grammar, if it is a comment."""
+        first = self.text.lstrip().partition("\n")[0]
+        return first.removeprefix("//").strip() if first.startswith("//") else ""
+
+    def bind(
+        self, schema: Schema, *, int_range: tuple[int, int] | None = None, reference: Sample | None = None
+    ) -> "BoundLanguage":
+        return BoundLanguage(self, schema, int_range, reference)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Language) and (self.text, set(self.primitives)) == (
+            other.text,
+            set(other.primitives),
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Language, (self.text, self.own_primitives, self.name)
+
+    def __repr__(self) -> str:
+        return f"<Language {self.name}>"
+
+
+# A grammar is read once, however many fits use it.
+_read = lru_cache(maxsize=64)(read_grammar)
+_parser = lru_cache(maxsize=64)(Parser)
+
+
+class BoundLanguage:
+    """The programs of a language over one schema, with their text, their code and their meaning."""
+
+    def __init__(
+        self, language: Language, schema: Schema, int_range: tuple[int, int] | None, reference: Sample | None
+    ) -> None:
+        self.language, self.schema, self.reference = language, schema, reference
+        self.int_range = None if int_range is None else (int(int_range[0]), int(int_range[1]))
+        self.name, self.grammar, self.outputs = language.name, language.grammar, Outputs(schema)
+        self.reserved = {*language.parser.literals.values(), *KEYWORDS, *TERMINALS}
+        self.column_names = Names([column.name for column in schema.columns], self.reserved)
+        labels = LabelTerminal(schema, self.reserved)
+        self.class_names = labels.names
+        terminals = [labels, IntTerminal(self.int_range), DecimalTerminal()] + [
+            kind(schema, self.column_names)
+            for kind in (ColumnTestTerminal, FlagTerminal, NumericTerminal, ColumnTerminal)
+        ]
+        self.terminals: dict[str, Terminal] = {terminal.name: terminal for terminal in terminals}
+        self.alternatives = self._bind_alternatives()
+        self.rules = list(dict.fromkeys(alternative.rule for alternative in self.alternatives.values()))
+        self.start = self.rules[0]
+        for alternative in self.alternatives.values():
+            if alternative.primitive in language.own_primitives:
+                check_rowwise(alternative, schema, reference)
+
+    def _bind_alternatives(self) -> dict[Production, Alternative]:
+        """Keep the alternatives that this table has the columns for, and that suit its target."""
+        present = {name: terminal.type for name, terminal in self.terminals.items() if not terminal.empty}
+        kept = used(productive(self.grammar.productions, present.__contains__))
+        if not kept:
+            lacking = {c for p in self.grammar.productions for c in p.children if c in TERMINALS} - set(
+                present
+            )
+            raise GrammarError(
+                f"{self.name} needs a {' or '.join(sorted(lacking))} column, and this table has none. "
+                "Choose another language, or correct the columns' types."
+            )
+        checker = TypeChecker(self.grammar, self.language.primitives, present)
+        signatures = checker.signatures(kept)
+        results = {p: checker.types.get("start") or signatures[p].result for p in kept if p.rule == "start"}
+        kept = used(p for p in kept if p not in results or self.outputs.suits(results[p]))
+        if not kept:
+            kinds = " or ".join(sorted(map(str, set(results.values()))))
+            raise GrammarError(
+                f"The programs of {self.name} return {kinds}, which does not suit {self.schema.target!r} "
+                f"with its {len(self.schema.classes)} classes: Bool needs two classes, and Int needs whole "
+                "numbers in the target and the numeric columns. Choose a language with LABEL, such as tree."
+            )
+        rules = {p.rule: Rule(p.rule, checker.types.get(p.rule)) for p in kept}
+        if len(suited := {results[p] for p in kept if p in results}) == 1:
+            rules["start"].type = suited.pop()
+        alternatives = {}
+        for production in kept:
+            rule, alias = rules[production.rule], production.alias
+            children = tuple(rules.get(name) or self.terminals[name] for name in production.children)
+            alternative = Alternative(
+                rule, len(rule.alternatives), production, children, *signatures[production]
+            )
+            if alias in checker.variables and not children:
+                alternative.variable = alias
+            elif alias:
+                alternative.primitive = self.language.primitives[alias]
+            alternative.constant = constant(production)
+            rule.alternatives.append(alternative)
+            alternatives[production] = alternative
+        return alternatives
+
+    def measure(self, cost: Cost = None) -> Measure:
+        return Measure(self.grammar, self.rules, cost)
+
+    def parse(self, text: str) -> Program:
+        return Program(self, self.language.parser.parse(text, self))
+
+    def show(self, tree: Node, width: float = math.inf) -> str:
+        """Leaves name their terminals only where the plain text would be read as another program."""
+        try:
+            plain = self.parse(printer.one_line(tree)).tree == tree
+        except ProgramError:
+            plain = False
+        return "\n".join(printer.layout(tree, width, marked=not plain))
+
+    def encode(self, program: Program) -> str:
+        return program.codeword
+
+    def decode(self, codeword: str) -> Program:
+        reader = code.Reader(codeword)
+
+        def derive(rule: Rule, depth: int) -> Node:
+            check_depth(depth)
+            alternative = rule.alternatives[reader.choice(len(rule.alternatives))]
+            children: list[Tree] = [
+                derive(child, depth + 1) if isinstance(child, Rule) else Leaf(child, child.decode(reader))
+                for child in alternative.children
+            ]
+            return Node(alternative, tuple(children))
+
+        tree = derive(self.start, 1)
+        if reader.position < len(codeword):
+            raise ProgramError(
+                f"Not a codeword: the program ends after {reader.position} of its {len(codeword)} bits."
+            )
+        return Program(self, tree)
+
+    def run(self, tree: Tree, table: Table) -> Values:
+        return run(tree, Scope(table, self.reference))
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, BoundLanguage) and self._identity == other._identity)
+
+    def __hash__(self) -> int:
+        return hash(self.language)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BoundLanguage, (*self._identity, self.reference)
+
+    def __repr__(self) -> str:
+        return f"<Language {self.name} over {len(self.schema.columns)} columns>"
+
+    @property
+    def _identity(self) -> tuple[Any, ...]:
+        return self.language, self.schema, self.int_range

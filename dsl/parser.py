@@ -1,0 +1,144 @@
+"""From text to a derivation, with Lark's LALR parser. The terminals read their own spellings."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from lark import Lark, Token, Tree, exceptions
+from lark.lexer import Lexer
+
+from dsl.errors import ProgramError, suggest
+from dsl.grammar import TERMINALS, Grammar, Production
+from dsl.names import NAME
+from dsl.program import Leaf, Node, check_depth
+from dsl.program import Tree as Derivation
+
+if TYPE_CHECKING:
+    from dsl.language import BoundLanguage
+
+_SPACE = re.compile(r"\s*")
+
+
+class _NoLexer(Lexer):
+    def __init__(self, _: Any) -> None: ...
+
+    def lex(self, *_: Any) -> Iterator[Token]:
+        return iter(())
+
+
+class Parser:
+    def __init__(self, grammar: Grammar) -> None:
+        """Lark sees the rules anew, without the priorities that would hide a conflict."""
+        self.productions = grammar.productions
+        texts = dict.fromkeys(s.text for p in self.productions for s in p.symbols if s.literal)
+        self.literals = {f"L{i}": text for i, text in enumerate(texts)}
+        self.patterns = {
+            token: re.compile(re.escape(text) + r"(?!\w)" * bool(re.match(r"\w", text[-1])))
+            for token, text in self.literals.items()
+        }
+        tokens = {text: token for token, text in self.literals.items()}
+        rules = {name: f"r{i}" for i, name in enumerate(dict.fromkeys(p.rule for p in self.productions))}
+        bodies: dict[str, dict[str, int]] = {rule: {} for rule in rules.values()}
+        for i, production in enumerate(self.productions):
+            body = " ".join(
+                tokens[s.text] if s.literal else rules.get(s.text, s.text) for s in production.symbols
+            )
+            if bodies[rules[production.rule]].setdefault(body, i) != i:
+                raise grammar.error(production.line, f"`{production}` reads the same as another alternative.")
+        source = [
+            f"{rule}: " + " | ".join(f"{b} -> p{i}" for b, i in body.items()) for rule, body in bodies.items()
+        ]
+        source += [f"top: {rules['start']}", f"%declare {' '.join([*TERMINALS, *self.literals])}"]
+        try:
+            self.lark = Lark("\n".join(source), parser="lalr", lexer=_NoLexer, start="top", strict=True)
+        except exceptions.GrammarError as error:
+            names = {alias: name for name, alias in rules.items()}
+            rule = next((names[alias] for alias in re.findall(r"<(r\d+)", str(error))), "start")
+            token = re.search(r"\b(L\d+)\b", str(error).split("\n")[0])
+            before = f' before "{self.literals[token[1]]}"' if token else ""
+            culprits = [p for p in self.productions if p.rule == rule]
+            culprit = next((p for p in culprits if token and self._uses(p, token[1])), culprits[0])
+            raise grammar.error(
+                culprit.line,
+                f"the rule {rule} has a conflict: a program could be read in two ways{before}. "
+                'Put brackets round each operation, as in "(" a "and" b ")", or start it with its own word.',
+            ) from None
+
+    def _uses(self, production: Production, token: str) -> bool:
+        return (self.literals[token], True) in production.symbols
+
+    def parse(self, text: str, language: "BoundLanguage") -> Node:
+        """Where a spelling fits several tokens, the longest is tried first."""
+        pending, seen = [(0, self.lark.parse_interactive(""))], set()
+        furthest, expected = -1, list[str]()
+        while pending:
+            position, parser = pending.pop()
+            position = _skip(text, position)
+            if (state := (position, *parser.parser_state.state_stack)) in seen:
+                continue
+            seen.add(state)
+            choices = sorted(name for name in parser.choices() if name.isupper())
+            if position > furthest:
+                furthest, expected = position, choices
+            options = [option for name in choices for option in self._read(name, text, position, language)]
+            options.sort(key=lambda option: (option[1], option[0].type in self.literals))
+            for token, end in options:
+                fork = parser.copy(deepcopy_values=False) if len(options) > 1 else parser
+                try:
+                    tree = fork.feed_token(token)
+                except exceptions.UnexpectedToken:
+                    continue
+                if token.type == "$END":
+                    return self._build(tree.children[0], language, 1)
+                pending.append((end, fork))
+        raise self._error(text, furthest, expected, language)
+
+    def _read(self, name: str, text: str, start: int, language: "BoundLanguage") -> list[tuple[Token, int]]:
+        if name == "$END":
+            return [(Token(name, ""), start)] * (start == len(text))
+        if name in self.literals:
+            match = self.patterns[name].match(text, start)
+            return [(Token(name, ""), match.end())] if match else []
+        terminal, marked = language.terminals[name], text.startswith(f"{name}[", start)
+        options = []
+        for value, end in terminal.read(text, start + marked * (len(name) + 1)):
+            if not marked or text.startswith("]", end := _skip(text, end)):
+                options.append((Token(name, Leaf(terminal, value)), end + marked))
+        return options
+
+    def _build(self, tree: Tree[Token], language: "BoundLanguage", depth: int) -> Node:
+        check_depth(depth)
+        production = self.productions[int(tree.data[1:])]
+        if production not in language.alternatives:
+            raise ProgramError(
+                f"The alternative `{production}` does not suit this table, so no program uses it."
+            )
+        children: list[Derivation] = [
+            self._build(child, language, depth + 1) if isinstance(child, Tree) else child.value
+            for child in tree.children
+            if isinstance(child, Tree) or child.type not in self.literals
+        ]
+        return Node(language.alternatives[production], tuple(children))
+
+    def _error(
+        self, text: str, position: int, expected: list[str], language: "BoundLanguage"
+    ) -> ProgramError:
+        wanted = [
+            f'"{self.literals[n]}"' if n in self.literals else n.replace("$END", "the end") for n in expected
+        ]
+        message = f"Expected {' or '.join(wanted)} at character {position + 1} of the program."
+        if set(expected) & {"TEST", "FLAG", "NUMERIC", "COLUMN"} and (word := NAME.match(text, position)):
+            names = language.column_names
+            if named := names.read(text, position):
+                message += f" {word[0]} is a {language.schema.columns[named[0]].kind} column."
+            elif word[0] not in language.reserved:
+                message += f" There is no column {word[0]}. {suggest(word[0], names.spellings)}"
+        elif "LABEL" in expected:
+            message += f" The classes are {', '.join(language.class_names.spellings[:12])}."
+        first = max(position - 50, 0)
+        shown = "".join(c if c.isprintable() else " " for c in text[first : position + 30])
+        return ProgramError(f"{message}\n    {shown}\n    {'^':>{position - first + 1}}")
+
+
+def _skip(text: str, position: int) -> int:
+    return _SPACE.match(text, position).end()  # type: ignore[union-attr]

@@ -1,0 +1,139 @@
+"""Primitives: the numpy functions that a grammar's aliases name."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints, overload
+
+import numpy as np
+
+from dsl.errors import MDLError, PrimitiveError
+from dsl.table import Sample, Table
+from dsl.types import Type, Values, is_undefined
+
+Slot = Type | TypeVar
+Inverse = Callable[[Values, Values], Values]
+
+
+class binds:
+    """Marks a parameter as a sub-program: `Annotated[Callable[..., Bool], binds(acc=Bool, item=Bool)]`."""
+
+    def __init__(self, **variables: Any) -> None:
+        self.variables = variables
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: Slot
+    variables: dict[str, Slot] | None = None  # what a sub-program may read; None for a plain value
+
+
+@dataclass(frozen=True, eq=False)
+class Primitive:
+    name: str
+    function: Callable[..., Any]
+    strict: bool = True  # an undefined argument makes the result undefined
+    inverses: tuple[Inverse, ...] = ()  # for each of two arguments: (result, the other argument) -> it
+    work: int = 1  # for each row, as a multiple of the work of an addition
+    parameters: list[Parameter] = field(init=False, default_factory=list)
+    context: dict[str, type] = field(init=False, default_factory=dict)  # the parameters that are not children
+    result: Slot = field(init=False)
+
+    def __post_init__(self) -> None:
+        hints = get_type_hints(self.function, include_extras=True)
+        object.__setattr__(self, "result", self._slot(hints.get("return"), "its result"))
+        for name in inspect.signature(self.function).parameters:
+            hint, where = hints.get(name), f"its parameter {name!r}"
+            if hint in (Table, Sample):
+                self.context[name] = hint
+            elif get_origin(hint) is Annotated and isinstance(mark := get_args(hint)[1], binds):
+                variables = {variable: self._slot(kind, where) for variable, kind in mark.variables.items()}
+                returns = get_args(get_args(hint)[0]) or (None,)
+                self.parameters.append(Parameter(name, self._slot(returns[-1], where), variables))
+            else:
+                self.parameters.append(Parameter(name, self._slot(hint, where)))
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.function(*arguments, **named)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Primitive, (self.name, self.function, self.strict, self.inverses, self.work)
+
+    @property
+    def plain(self) -> bool:
+        """Whether it is a function of its children's values alone."""
+        return not self.context and all(parameter.variables is None for parameter in self.parameters)
+
+    def apply(self, arguments: Sequence[Any], result: Type, rows: int, context: dict[type, Any]) -> Values:
+        """Call the function, check what it returns, and let undefined values spread."""
+        named = {parameter.name: value for parameter, value in zip(self.parameters, arguments, strict=True)}
+        try:
+            with np.errstate(all="ignore"):
+                values = self.function(
+                    **named, **{name: context[kind] for name, kind in self.context.items()}
+                )
+        except (MDLError, MemoryError):
+            raise
+        except Exception as error:
+            raise PrimitiveError(
+                f"The primitive {self.name!r} raised {type(error).__name__}: {error}"
+            ) from error
+        values = self._checked(values, result, rows)
+        sources = [a for a in arguments if self.strict and isinstance(a, np.ndarray) and a.dtype != bool]
+        for source in [values, *sources] if result is Type.REAL else sources:
+            if (undefined := is_undefined(source)).any():
+                values = np.where(undefined, result.undefined, values).astype(result.value, copy=False)
+        return values
+
+    def _checked(self, values: Any, result: Type, rows: int) -> Values:
+        if result is Type.OBJECT and isinstance(values, list):
+            values = np.fromiter(values, object)  # np.array would unpack tuples
+        values = np.asarray(values)
+        if values.shape == () and not self.parameters:
+            values = np.full(rows, values)
+        if values.shape != (rows,):
+            raise PrimitiveError(
+                f"The primitive {self.name!r} returned shape {values.shape} for {rows} rows. "
+                "It must return one value for each row."
+            )
+        if rows and not np.can_cast(values.dtype, result.value, "same_kind"):
+            raise PrimitiveError(
+                f"The primitive {self.name!r} is declared to return {result} but returned {values.dtype}. "
+                f"Convert the result with .astype({result.value.name!r})."
+            )
+        return values.astype(result.value, copy=False)
+
+    def _slot(self, hint: Any, where: str) -> Slot:
+        if (slot := as_slot(hint)) is None:
+            raise PrimitiveError(
+                f"The primitive {self.name!r} needs a type on {where}: annotate it with Bool, Label, "
+                "Int, Real, Object, Number or T, from dsl."
+            )
+        return slot
+
+
+def as_slot(hint: Any) -> Slot | None:
+    if get_origin(hint) is Annotated and isinstance(get_args(hint)[1], Type):
+        return get_args(hint)[1]
+    return hint if isinstance(hint, TypeVar) else {bool: Type.BOOL, int: Type.INT, float: Type.REAL}.get(hint)
+
+
+@overload
+def primitive(function: Callable[..., Any], /) -> Primitive: ...
+@overload
+def primitive(
+    *, name: str | None = ..., strict: bool = ..., inverses: tuple[Inverse, ...] = ..., work: int = ...
+) -> Callable[[Callable[..., Any]], Primitive]: ...
+def primitive(function: Any = None, /, *, name: str | None = None, **options: Any) -> Any:
+    """Make a primitive of an annotated numpy function. Its name, less a trailing underscore, is the alias.
+
+    A parameter annotated `Table` receives the rows, and one annotated `Sample` the reference set.
+    """
+
+    def wrap(function: Callable[..., Any]) -> Primitive:
+        if function.__qualname__ == function.__name__ not in (*function.__globals__, "<lambda>"):
+            function.__qualname__ += ".function"  # the decorator takes over the name, and pickle must find it
+        return Primitive(name or function.__name__.removesuffix("_"), function, **options)
+
+    return wrap(function) if function else wrap

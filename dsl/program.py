@@ -1,0 +1,105 @@
+"""Programs: derivations in a grammar."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dsl.errors import ProgramError
+from dsl.rules import Alternative
+from dsl.table import Sample, Table
+from dsl.terminals import Choices, Terminal
+from dsl.types import Bool, Values
+
+if TYPE_CHECKING:
+    from dsl.language import BoundLanguage
+
+MAX_DEPTH = 250  # keeps every walk within Python's own limit on recursion
+
+
+class Leaf(NamedTuple):
+    terminal: Terminal
+    value: Any
+
+
+class Node(NamedTuple):
+    alternative: Alternative
+    children: tuple["Tree", ...]
+
+
+Tree = Node | Leaf
+
+
+def walk(tree: Tree) -> Iterator[Tree]:
+    """Each node and leaf, in the order of the text and the code."""
+    pending = [tree]
+    while pending:
+        yield (tree := pending.pop())
+        if isinstance(tree, Node):
+            pending += reversed(tree.children)
+
+
+def check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise ProgramError(f"The program is nested more deeply than the limit of {MAX_DEPTH} levels.")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Program:
+    language: "BoundLanguage"
+    tree: Node
+
+    def explain(self) -> Choices:
+        """Each choice of the derivation, with the bits that make it."""
+        choices: Choices = []
+        for part in walk(self.tree):
+            if isinstance(part, Leaf):
+                choices += part.terminal.encode(part.value)
+            else:
+                choices.append((str(part.alternative.production), part.alternative.codeword))
+        return choices
+
+    @cached_property
+    def codeword(self) -> str:
+        return "".join(bits for _, bits in self.explain())
+
+    @property
+    def bits(self) -> int:
+        return len(self.codeword)
+
+    def count(self, cost: Any) -> int:
+        """The program's length under a cost, such as "TEST", "and,or,xor" or "nodes"."""
+        return self.language.measure(cost).length(self.tree)
+
+    def evaluate(self, X: Any) -> Values:
+        """The raw value on each row: a truth value, a class's index or an integer."""
+        return self.language.run(self.tree, Table.of(X, self.language.schema))
+
+    def predict(self, X: Any) -> Values:
+        """The user's own label for each row, or None where the program is undefined."""
+        return self.language.outputs.labels(self.evaluate(X))
+
+    def mistakes(self, sample: Sample) -> Bool:
+        return ~self.language.outputs.right(self.evaluate(sample.table), sample.labels)
+
+    def pretty(self, width: int = 72) -> str:
+        """The program laid out over several lines. It parses back as the one-line form does."""
+        return self.language.show(self.tree, width)
+
+    def __str__(self) -> str:
+        return self.language.show(self.tree)
+
+    def __repr__(self) -> str:
+        return f"<Program {self}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Program) and (self.language, self.codeword) == (
+            other.language,
+            other.codeword,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.codeword)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.language.decode, (self.codeword,)

@@ -1,0 +1,75 @@
+"""A grammar's rules once their aliases, types and terminals are known."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from dsl import code
+from dsl.grammar import Production
+from dsl.primitive import Primitive
+from dsl.terminals import Terminal
+from dsl.types import Type
+
+Node = TypeVar("Node")
+
+
+@dataclass(eq=False, repr=False)
+class Rule:
+    name: str
+    type: Type | None  # None for a start rule that mixes types
+    alternatives: list["Alternative"] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"Rule({self.name})"
+
+
+@dataclass(eq=False, repr=False)
+class Alternative:
+    """It calls a primitive, reads a variable, is a constant, or else passes its one child's value on."""
+
+    rule: Rule
+    index: int
+    production: Production
+    children: tuple[Rule | Terminal, ...]
+    type: Type
+    argument_types: tuple[Type, ...]
+    primitive: Primitive | None = None
+    variable: str | None = None
+    constant: Any = None
+
+    @property
+    def codeword(self) -> str:
+        return code.choice(self.index, len(self.rule.alternatives))
+
+    def __repr__(self) -> str:
+        return f"Alternative({self.production})"
+
+
+def productive(productions: Iterable[Production], ends: Callable[[str], bool]) -> list[Production]:
+    """The productions that derive a finite program, given the terminals at which one can end."""
+    productions, rules = list(productions), set[str]()
+    while True:
+        kept = [p for p in productions if all(child in rules or ends(child) for child in p.children)]
+        if rules == (rules := {p.rule for p in kept}):
+            return kept
+
+
+def reachable(start: Node, children: Callable[[Node], Iterable[Node]]) -> list[Node]:
+    """Everything that can be reached from `start`, itself first."""
+    found = [start]
+    seen = {start}
+    for node in found:
+        for child in children(node):
+            if child not in seen:
+                seen.add(child)
+                found.append(child)
+    return found
+
+
+def used(productions: Iterable[Production]) -> list[Production]:
+    """The productions that start can reach."""
+    by_rule: dict[str, list[Production]] = {}
+    for production in productions:
+        by_rule.setdefault(production.rule, []).append(production)
+    names = reachable("start", lambda name: [child for p in by_rule.get(name, ()) for child in p.children])
+    return [production for name in names for production in by_rule.get(name, ())]

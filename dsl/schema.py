@@ -1,0 +1,204 @@
+"""The schema: what the columns and classes are, apart from any rows."""
+
+import math
+import numbers
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Self, cast, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsl.errors import TableError, suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Kind = Literal["flag", "category", "numeric"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+FLAG_WORDS = {"false": False, "true": True, "no": False, "yes": True}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    levels: tuple[Hashable, ...] = ()  # of a category
+    missing: bool = False  # whether a cell may be missing
+    whole: bool = False  # whether a numeric column holds only integers
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]
+    classes: tuple[Hashable, ...] = (False, True)
+    positive: Hashable = None  # the class that a Bool program calls true; by default the last
+    target: str = "y"
+    named: bool = True  # false for an array's columns, which are matched by position
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", tuple(self.columns))
+        object.__setattr__(self, "classes", tuple(self.classes))
+        for name, times in Counter(column.name for column in self.columns).items():
+            if times > 1:
+                raise TableError(f"{times} columns are named {name!r}. Give each its own name.")
+        index = len(self.classes) - 1 if self.positive is None else self.class_index(self.positive)
+        object.__setattr__(self, "positive", self.classes[index])
+
+    @classmethod
+    def flags(cls, n: int) -> Self:
+        """The flags x0, x1, ... and the classes False and True."""
+        return cls(tuple(Column(f"x{i}", "flag") for i in range(n)), named=False)
+
+    @classmethod
+    def infer(
+        cls, X: Any, y: Any = None, *, types: Mapping[str, str] | None = None, positive: Hashable = None
+    ) -> Self:
+        """Read the schema off a table. `types` corrects the kinds of the columns that it names."""
+        frame, types = as_frame(X), dict(types or {})
+        if 0 in frame.shape:
+            raise TableError(f"The table has no {'rows' if len(frame) == 0 else 'columns to learn from'}.")
+        names = [str(name) for name in frame.columns] if is_named(frame) else None
+        columns = _infer_columns(frame, names or [f"x{i}" for i in range(frame.shape[1])], types)
+        classes = (False, True) if y is None else _sorted(factorize_labels(y)[1])
+        if positive is None:
+            positive = next((label for label in classes if as_flag(label) and len(classes) == 2), None)
+        return cls(columns, classes, positive, str(getattr(y, "name", None) or "y"), names is not None)
+
+    def class_index(self, label: Hashable) -> int:
+        """Where a class stands. Its text will do too, as on a command line."""
+        if label in self.classes:
+            return self.classes.index(label)
+        texts = [str(known) for known in self.classes]
+        if str(label) not in texts:
+            raise TableError(f"{self.target!r} has no class {label!r}. {suggest(str(label), texts)}")
+        return texts.index(str(label))
+
+    @property
+    def integer_classes(self) -> bool:
+        """Whether an Int program can be scored against the classes."""
+        return all(
+            isinstance(c, int | float) and not isinstance(c, bool) and abs(c) < 2**63 and c == int(c)
+            for c in self.classes
+        )
+
+
+def as_frame(X: Any) -> "pd.DataFrame":
+    """Any DataFrame, array or list of rows, as a pandas DataFrame."""
+    import pandas as pd
+
+    if isinstance(X, pd.DataFrame):
+        return X
+    if hasattr(X, "get_columns"):  # polars, whose own conversion needs pyarrow
+        return pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()})
+    if isinstance(X, Mapping) or (isinstance(X, list | tuple) and all(np.iterable(row) for row in X)):
+        return pd.DataFrame(X)
+    if np.ndim(X) != 2:
+        raise TableError(f"X must have rows and columns, but its shape is {np.shape(X)}. Reshape your data.")
+    return pd.DataFrame(np.asarray(X), copy=False)
+
+
+def is_named(frame: "pd.DataFrame") -> bool:
+    return any(isinstance(name, str) for name in frame.columns)
+
+
+def number_columns(frame: "pd.DataFrame") -> tuple[list[int], NDArray[np.float64]]:
+    """The places of the columns that are stored as numbers, and their cells, a column to a row."""
+    places = [i for i, dtype in enumerate(frame.dtypes) if dtype.kind in "biuf"]
+    block = frame if len(places) == frame.shape[1] else frame.iloc[:, places]
+    return places, block.to_numpy(np.float64, na_value=np.nan).T
+
+
+def factorize(cells: Any, name: str) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each cell's index among the distinct values (-1 if missing), and those values as Python objects."""
+    try:
+        codes, values = cells.factorize()
+    except TypeError as error:
+        raise TableError(f"Column {name!r} holds an {error}. Use tuples and frozensets in cells.") from None
+    return codes, [value.item() if isinstance(value, np.generic) else value for value in values]
+
+
+def factorize_labels(y: Any) -> tuple[NDArray[np.intp], list[Any]]:
+    import pandas as pd
+
+    if not isinstance(y, list | pd.Series) and (y := np.asarray(y)).ndim != 1:
+        raise TableError(f"y must be one column of labels, but its shape is {y.shape}.")
+    codes, labels = factorize(pd.Series(y), "y")
+    if (codes < 0).any():
+        raise TableError(f"Row {codes.argmin()} (from 0) has no label. Fill it in or leave the row out.")
+    return codes, labels
+
+
+def as_flag(value: Hashable) -> bool | None:
+    """The truth of 0/1, true/false or yes/no, and None for anything else."""
+    if isinstance(value, str):
+        return FLAG_WORDS.get(value.strip().lower())
+    return bool(value) if value in (0, 1) else None
+
+
+def _infer_columns(frame: "pd.DataFrame", names: list[str], types: dict[str, str]) -> tuple[Column, ...]:
+    for name, kind in types.items():
+        if name not in names:
+            raise TableError(f"There is no column {name!r} to give a type to. {suggest(name, names)}")
+        if kind not in KINDS:
+            raise TableError(f"{kind!r} is not a column type. {suggest(kind, KINDS)}")
+    places, cells = number_columns(frame)
+    absent = np.isnan(cells)
+    flag = np.all((cells == 0) | (cells == 1) | absent, axis=1)
+    missing = np.any(absent, axis=1)
+    columns = {
+        i: Column(names[i], "flag", missing=bool(missing[k]))
+        if flag[k]
+        else Column(names[i], "numeric", missing=bool(missing[k]), whole=_whole(cells[k]))
+        for k, i in enumerate(places)
+    }
+    return tuple(
+        columns[i]
+        if i in columns and types.get(name, columns[i].kind) == columns[i].kind
+        else _infer_column(frame.iloc[:, i], name, cast(Kind | None, types.get(name)))
+        for i, name in enumerate(names)
+    )
+
+
+def _infer_column(cells: "pd.Series", name: str, kind: Kind | None) -> Column:
+    codes, values = factorize(cells, name)
+    missing = bool((codes < 0).any())
+    if kind in (None, "flag"):
+        odd = [value for value in values if as_flag(value) is None]
+        if not odd:
+            return Column(name, "flag", missing=missing)
+        if kind:
+            raise TableError(f"Column {name!r} cannot be a flag: it holds {odd[0]!r}. Make it a category.")
+    if kind == "numeric" or (kind is None and cells.dtype == object and all(map(_is_number, values))):
+        return Column(name, "numeric", missing=missing, whole=_whole(as_numbers(values, name)))
+    return Column(name, "category", _sorted(values), missing)
+
+
+def as_numbers(values: list[Any], name: str) -> NDArray[np.float64]:
+    try:
+        return np.array([float(value) for value in values])
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TableError(f"Column {name!r} is numeric, but {error}. Correct that cell.") from None
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Number) and not isinstance(value, complex)
+
+
+def _whole(cells: NDArray[np.float64]) -> bool:
+    """Past 2**53 a float no longer says which integer it was."""
+    return bool((((cells == np.rint(cells)) & (np.abs(cells) <= 2**53)) | np.isnan(cells)).all())
+
+
+def _sorted(values: Iterable[Any]) -> tuple[Hashable, ...]:
+    """An order that depends on neither the rows' order nor the hash seed."""
+    return tuple(sorted(values, key=lambda v: (v, "") if _is_number(v) else (math.inf, as_text(v))))
+
+
+def as_text(value: Hashable) -> str:
+    """Like str, but the same in every process: the order inside a set follows the hash seed."""
+    if not isinstance(value, frozenset | tuple):
+        return str(value)
+    parts = [repr(part) if isinstance(part, str) else as_text(part) for part in value]
+    return f"({', '.join(parts)})" if isinstance(value, tuple) else f"{{{', '.join(sorted(parts))}}}"

@@ -1,0 +1,116 @@
+"""Rows, encoded under a schema: what programs run on."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsl.errors import TableError
+from dsl.schema import (
+    Column,
+    Schema,
+    as_flag,
+    as_frame,
+    as_numbers,
+    factorize,
+    factorize_labels,
+    is_named,
+    number_columns,
+)
+from dsl.types import Label, Object
+
+UNSEEN = -1  # a level that the schema lacks: equal to nothing, yet not missing
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    schema: Schema
+    cells: NDArray[np.float64]  # [column, row]: a number, 0 or 1, or a level's index; NaN if missing
+    objects: dict[int, Object] = field(default_factory=dict)  # the categories' cells as they were given
+
+    @classmethod
+    def of(cls, X: Any, schema: Schema) -> "Table":
+        """Encode a DataFrame or an array. Columns are matched by name where both sides have names."""
+        if isinstance(X, Table):
+            return X
+        frame = _match_columns(as_frame(X), schema)
+        cells, objects = np.empty(frame.shape[::-1]), {}
+        places, numbers = number_columns(frame)
+        cells[places] = numbers
+        stored_as_numbers = set(places)
+        for i, column in enumerate(schema.columns):
+            if column.kind == "category" or i not in stored_as_numbers:
+                codes, values = factorize(frame.iloc[:, i], column.name)
+                cells[i] = np.append(_encode(values, column), np.nan)[codes]
+                if column.kind == "category":
+                    objects[i] = np.fromiter([*values, None], object)[codes]
+        if (infinite := np.isinf(cells)).any():
+            name = schema.columns[np.flatnonzero(infinite.any(axis=1))[0]].name
+            raise TableError(f"Column {name!r} holds an infinity. Put a number there or leave it empty.")
+        return cls(schema, cells, objects)
+
+    def __len__(self) -> int:
+        return self.cells.shape[1]
+
+    def take(self, rows: Any) -> Self:
+        """The rows at these indices, or under this mask."""
+        cells = np.ascontiguousarray(self.cells[:, rows])
+        return type(self)(self.schema, cells, {i: values[rows] for i, values in self.objects.items()})
+
+    def column(self, i: int) -> Object:
+        """A column as Python objects, with None where it is missing."""
+        if i in self.objects:
+            return self.objects[i]
+        values = self.cells[i] > 0 if self.schema.columns[i].kind == "flag" else self.cells[i]
+        objects = values.astype(object)
+        objects[np.isnan(self.cells[i])] = None
+        return objects
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Labelled rows."""
+
+    table: Table
+    labels: Label
+
+    @classmethod
+    def of(cls, X: Any, y: Any, schema: Schema) -> Self:
+        table, (codes, labels) = Table.of(X, schema), factorize_labels(y)
+        if len(codes) != len(table):
+            raise TableError(f"X has {len(table)} rows but y has {len(codes)} labels. They must match.")
+        known = {label: i for i, label in enumerate(schema.classes)}
+        indices = [known[label] if label in known else schema.class_index(label) for label in labels]
+        return cls(table, np.array(indices, np.int32)[codes])
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: Any) -> Self:
+        return type(self)(self.table.take(rows), self.labels[rows])
+
+
+def _match_columns(frame: Any, schema: Schema) -> Any:
+    wanted, given = [column.name for column in schema.columns], [str(name) for name in frame.columns]
+    if given == wanted:
+        return frame
+    if is_named(frame) and (schema.named or set(wanted) <= set(given)):
+        places = {name: i for i, name in enumerate(given)}
+        if lacking := [name for name in wanted if name not in places]:
+            raise TableError(f"The table lacks the columns {', '.join(map(repr, lacking[:12]))}. Add them.")
+        return frame.iloc[:, [places[name] for name in wanted]]
+    if len(given) != len(wanted):
+        raise TableError(f"The table has {len(given)} columns, but the schema has {len(wanted)}.")
+    return frame
+
+
+def _encode(values: list[Any], column: Column) -> Any:
+    match column.kind:
+        case "numeric":
+            return as_numbers(values, column.name)
+        case "flag":
+            return [UNSEEN if (truth := as_flag(value)) is None else truth for value in values]
+        case "category":
+            levels = {level: i for i, level in enumerate(column.levels)}
+            return [levels.get(value, UNSEEN) for value in values]

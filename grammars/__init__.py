@@ -1,0 +1,1 @@
+"""The shipped .lark files, as package data."""
