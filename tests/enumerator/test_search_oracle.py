@@ -1,0 +1,99 @@
+"""The search agrees with the naive oracle at every length.
+
+MDL_TEST_SCALE multiplies the examples, and MDL_ORACLE_PROGRAMS sets how many programs the oracle runs in each.
+"""
+
+import os
+
+import pytest
+from hypothesis import given, note, settings
+from hypothesis import strategies as st
+
+import enumerator.search
+from dsl import Language
+from enumerator.result import Settings
+from enumerator.search import search
+from tests.oracle import Oracle, meaning_of
+from tests.strategies import languages, problems, scaled
+
+# An oracle that merges programs by behaviour reaches lengths that a search by listing cannot.
+MERGE = "programs" not in vars(enumerator.search)
+PROGRAMS = int(os.environ.get("MDL_ORACLE_PROGRAMS", 3000 if MERGE else 600))
+
+
+def expected_errors(problem):
+    """The oracle's least errors, for as many lengths as it can afford."""
+    schema, sample = problem.language.schema, problem.sample
+    note(f"{problem.language.language.text}\n{schema}\n{sample.table.cells}\nlabels {sample.labels}")
+    note(f"int_range {problem.language.int_range}")
+    return Oracle(problem, merge=MERGE, budget=PROGRAMS).least_errors(12 if problem.cost else 48)
+
+
+def check_rows(problem, result, max_length):
+    """Each program is what its row says it is."""
+    oracle = Oracle(problem)
+    for row in result.rows:
+        note(row)
+        assert problem.language.decode(row.program.codeword).tree == row.program.tree
+        assert row.program.count(problem.cost) == row.length <= max_length
+        assert oracle.errors(meaning_of(row.program.tree, problem.language.reference)) == row.errors
+
+
+def check_frontier(problem, **options):
+    expected = expected_errors(problem)
+    if not expected:
+        return
+    max_length = len(expected) - 1
+    result = search(problem, Settings(exact=True, max_length=max_length, **options))
+    check_rows(problem, result, max_length)
+    steps = [(n, errors) for n, errors in enumerate(expected) if errors != [None, *expected][n]]
+    assert [(row.length, row.errors) for row in result.rows] == steps
+    assert all(row.proved for row in result.rows)
+    assert result.proved_to >= max_length or result.stop_reason != "effort"
+    assert 0 not in expected[: result.no_fit_to + 1]
+
+
+def check_shortest_fit(problem, **options):
+    expected = expected_errors(problem)
+    if not expected:
+        return
+    max_length = len(expected) - 1
+    result = search(problem, Settings(exact=True, max_length=max_length, only_fits=True, **options))
+    check_rows(problem, result, max_length)
+    fits = [(row.length, row.proved) for row in result.rows if row.errors == 0]
+    assert fits == ([(expected.index(0), True)] if 0 in expected else [])
+    assert all(row.errors == expected[row.length] for row in result.rows if row.proved)
+    assert 0 not in expected[: result.no_fit_to + 1]
+
+
+@pytest.mark.parametrize("name", Language.shipped())
+@settings(max_examples=scaled(15))
+@given(data=st.data())
+def test_frontier_of_a_shipped_grammar(name, data):
+    check_frontier(data.draw(problems(Language.load(name))))
+
+
+@settings(max_examples=scaled(80))
+@given(languages().flatmap(problems))
+def test_frontier_of_a_random_grammar(problem):
+    check_frontier(problem)
+
+
+@pytest.mark.parametrize("name", Language.shipped())
+@settings(max_examples=scaled(6))
+@given(data=st.data())
+def test_shortest_fit_in_a_shipped_grammar(name, data):
+    check_shortest_fit(data.draw(problems(Language.load(name), max_rows=10)))
+
+
+@settings(max_examples=scaled(40))
+@given(languages().flatmap(lambda language: problems(language, max_rows=10)))
+def test_shortest_fit_in_a_random_grammar(problem):
+    check_shortest_fit(problem)
+
+
+@settings(max_examples=scaled(30))
+@given(languages().flatmap(problems))
+def test_merging_leaves_the_oracles_answers_alone(problem):
+    every = Oracle(problem, budget=600).least_errors(24)
+    assert Oracle(problem, merge=True).least_errors(len(every) - 1) == every
