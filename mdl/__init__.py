@@ -1,1 +1,39 @@
-"""Learning by description length."""
+"""Learning by description length. Each name is imported on first use, so that the command starts quickly."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dsl import MDLError as MDLError
+    from mdl.classifiers import MDLClassifier as MDLClassifier
+    from mdl.classifiers import SRMClassifier as SRMClassifier
+    from mdl.frontiers import Frontier as Frontier
+    from mdl.frontiers import NoProgramError as NoProgramError
+    from mdl.frontiers import frontier as frontier
+    from mdl.model_files import load as load
+    from mdl.reading import read_table as read_table
+    from mdl.scoring import score as score
+
+# No module may share a name with an export: importing it would replace the export.
+_HOMES = {
+    "Frontier": "mdl.frontiers",
+    "MDLClassifier": "mdl.classifiers",
+    "MDLError": "dsl",
+    "NoProgramError": "mdl.frontiers",
+    "SRMClassifier": "mdl.classifiers",
+    "frontier": "mdl.frontiers",
+    "load": "mdl.model_files",
+    "read_table": "mdl.reading",
+    "score": "mdl.scoring",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mdl' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

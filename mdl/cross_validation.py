@@ -1,0 +1,74 @@
+"""Let held-out rows choose a length, and all rows choose the program of that length."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from enumerator.result import Progress
+from mdl.frontiers import Frontier, bounded, candidates
+from mdl.selection import least_bound
+from mdl.splits import Split
+from mdl.task import Tally, Task
+
+Curve = dict[int, Tally]  # the validation errors of the best program from each length on
+
+
+def refitted(task: Task, splits: Sequence[Split], delta: float = 0.05) -> Frontier:
+    """The shortest length with the least validation error; with folds, within half a standard error of it.
+
+    Every row has a part in finding the programs returned, so they have only their Occam bounds.
+    """
+    searches = len(splits) + 1
+    frontier, curves = bounded(share(task, 0, searches), delta), []
+    for i, split in enumerate(splits, 1):
+        if frontier.stop_reason == "interrupted":
+            return least_bound(frontier)
+        fold = candidates(share(task, i, searches).take(split.training))
+        validation = task.take(split.validation)
+        curves.append({row.length: validation.tally(row.program) for row in fold})
+        if fold.stop_reason in ("time_limit", "memory", "interrupted"):
+            frontier = replace(frontier, stop_reason=fold.stop_reason)
+    return by_length(task, frontier, curves)
+
+
+def by_length(task: Task, frontier: Frontier, curves: Sequence[Curve]) -> Frontier:
+    """A row answers for every length up to the next row's, and takes the least error among those."""
+    lengths = sorted({row.length for row in frontier}.union(*curves))
+    pooled = {length: Tally.pooled(_at(curve, length) for curve in curves) for length in lengths}
+    ends = [*(row.length for row in frontier.rows[1:]), math.inf]
+    tallies = [
+        min((pooled[length] for length in lengths if row.length <= length < end), key=task.error)
+        for row, end in zip(frontier, ends, strict=True)
+    ]
+    rows = [
+        replace(row, validation=tally, validation_error=task.error(tally))
+        for row, tally in zip(frontier, tallies, strict=True)
+    ]
+    best, folded = min(tallies, key=task.error), len(curves) > 1
+    allowed = task.error(best) + folded * standard_error(task, best) / 2
+    chosen = next(row for row, tally in zip(rows, tallies, strict=True) if task.error(tally) <= allowed)
+    return replace(frontier, folds=len(curves)).choosing(chosen, "cv" if folded else "refit", rows)
+
+
+def standard_error(task: Task, tally: Tally) -> float:
+    """Of the error rate, as a weighted mean over independent rows."""
+    weights, rate = np.array(task.weights(tally.rows), float), task.error(tally)
+    wrong, rows = np.array(tally)
+    return math.sqrt(weights**2 @ (wrong * (1 - rate) ** 2 + (rows - wrong) * rate**2)) / (weights @ rows)
+
+
+def share(task: Task, i: int, searches: int) -> Task:
+    """The i-th of several searches that have one time limit and one progress bar between them."""
+    limit, report = task.settings.time_limit, task.settings.progress
+
+    def progress(now: Progress) -> None:
+        if report:
+            report(now._replace(fraction=(i + (now.fraction or 0)) / searches))
+
+    return task.with_settings(time_limit=limit and limit / searches, progress=report and progress)
+
+
+def _at(curve: Curve, length: int) -> Tally:
+    return curve[max((known for known in curve if known <= length), default=min(curve))]

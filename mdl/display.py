@@ -1,0 +1,162 @@
+"""Results in a terminal. Every string is passed as Text, so that a user's names are never read as markup."""
+
+import io
+from collections.abc import Iterable, Mapping, Sequence
+
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from dsl import BoundLanguage, Program
+from mdl import wording
+from mdl.frontiers import Frontier, Row
+from mdl.guarantee import Guarantee, at_most
+from mdl.task import Tally
+from mdl.wording import counted, printable, some
+
+MOST_ROWS = 24  # of a frontier or of classes, before some are left out
+
+
+def as_text(view: RenderableType, width: int = 100) -> str:
+    console = Console(file=io.StringIO(), width=width, color_system=None, force_jupyter=False)
+    return render(view, console)
+
+
+def render(view: RenderableType, console: Console) -> str:
+    with console.capture() as captured:
+        console.print(view, crop=False)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def say(*sentences: object, style: str = "") -> Text:
+    return Text(printable(" ".join(filter(None, map(str, sentences)))), style)
+
+
+def grid(headers: Sequence[str], rows: Iterable[Sequence[object]], wrap: bool = True) -> Table:
+    """A table without rules. A header that ends in ">" is set to the right; the last column gives way."""
+    cells = [[cell if isinstance(cell, Text) else say(cell) for cell in row] for row in rows]
+    table = Table(box=None, pad_edge=False, header_style="bold", show_header=any(headers))
+    for i, header in enumerate(headers):
+        title, last = say(header.removesuffix(">")), i == len(headers) - 1
+        table.add_column(
+            title,
+            justify="right" if header.endswith(">") else "left",
+            overflow="fold" if wrap else "ellipsis",
+            no_wrap=not last and header.endswith(">"),
+        )
+    for row in cells:
+        row[-1].no_wrap = not wrap
+        table.add_row(*row)
+    return table
+
+
+def table_view(language: BoundLanguage, rows: int, source: str, target_note: str = "") -> Group:
+    """What was read, so that a wrong type or target is seen at once."""
+    schema = language.schema
+    kinds = wording.columns_by_kind(schema)
+    lines = [(kind, some(names)) for kind, names in kinds.items()]
+    classes = f"{counted(len(schema.classes), 'class', 'classes')}: {some(language.class_names.spellings)}"
+    lines.append(("target", f"{schema.target}{target_note}, with {classes}"))
+    legend = "(? marks those with missing cells)" if any(c.missing for c in schema.columns) else ""
+    return Group(
+        say(f"{source}: {counted(rows, 'row')} and {counted(len(schema.columns), 'column')}", legend),
+        grid(["", ""], [(Text(f"  {kind}", "bold", no_wrap=True), names) for kind, names in lines]),
+    )
+
+
+def frontier_view(frontier: Frontier, whole: bool = False) -> Group:
+    """With `whole`, every row and all of each program; otherwise as much as can be taken in."""
+    if not frontier.rows:
+        return Group(say("No program was found.", wording.reach(frontier)))
+    learned, validated = frontier[0].training is not None, frontier[0].validation_error is not None
+    shown = frontier.rows if whole else _abridged(frontier)
+
+    def cells(row: Row) -> list[Text]:
+        chosen = row is frontier.chosen
+        texts = [
+            f"{'> ' * chosen}{row.length}",
+            *[f"{row.errors:,}"] * (not learned),
+            f"{row.training_error:.1%}",
+            *[f"{row.validation_error or 0:.1%}"] * validated,
+            *["-" if row.bound is None else at_most(row.bound)] * learned,
+            "yes" if row.proved else "no",
+            str(row.program),
+        ]
+        return [say(text, style="bold green" if chosen else "") for text in texts]
+
+    headers = ["length>" if frontier.cost else "bits>", *(["train>"] if learned else ["errors>", "share>"])]
+    headers += ["cv>" if frontier.folds > 1 else "valid>"] * validated + ["bound>"] * learned
+    left_out = f"{len(shown)} of the {len(frontier)} rows are shown." if len(shown) < len(frontier) else ""
+    return Group(
+        say(_caption(frontier)),
+        grid([*headers, "proved>", "program"], map(cells, shown), wrap=whole),
+        say(wording.reach(frontier), left_out),
+    )
+
+
+def model_view(frontier: Frontier) -> Group:
+    """The frontier, then the chosen program with its errors and its guarantee."""
+    row = frontier.chosen
+    assert row is not None and row.training is not None
+    tallies = {"training": row.training}
+    if row.validation is not None and not frontier.folds:
+        tallies["validation"] = row.validation
+    return Group(
+        frontier_view(frontier),
+        "",
+        say(wording.choice(frontier)),
+        verdict_view(row.program, tallies, row.guarantee),
+    )
+
+
+def verdict_view(program: Program, tallies: Mapping[str, Tally], guarantee: Guarantee | None) -> Group:
+    names = program.language.class_names.spellings
+
+    def errors(wrong: int, rows: int) -> str:
+        return f"{wrong:,} of {rows:,} {f'{wrong / rows:.1%}' if rows else '':>6}"
+
+    by_class = range(len(names) if len(names) <= MOST_ROWS else 0)
+    lines = [[names[i], *(errors(t.errors[i], t.rows[i]) for t in tallies.values())] for i in by_class]
+    lines.append(["all classes", *(errors(sum(t.errors), sum(t.rows)) for t in tallies.values())])
+    laid_out = "\n".join(f"    {line}" for line in program.pretty().split("\n"))
+    return Group(
+        "",
+        Text(laid_out, "bold", no_wrap=True, overflow="ignore"),
+        "",
+        *([say(meaning), say()] if (meaning := wording.meaning(program)) else []),
+        grid(["class", *(f"{name} errors>".lstrip() for name in tallies)], lines),
+        say(wording.baseline(program, tallies.values())),
+        *([say(), say(guarantee)] if guarantee else []),
+    )
+
+
+def _caption(frontier: Frontier) -> str:
+    first, name = frontier[0], frontier.language.name
+    costs = [cost + (f"={n}" if n != 1 else "") for cost, n in (frontier.cost or {}).items()]
+    caption = f"The best {name} program of each length" + (f" (counting {', '.join(costs)})" if costs else "")
+    if first.training:
+        caption += f", on {counted(sum(first.training.rows), 'training row')}"
+    if first.validation and frontier.folds > 1:
+        caption += f"; {frontier.folds} folds judge each length"
+    elif first.validation:
+        held = f"{sum(first.validation.rows):,}"
+        caption += (
+            f"; {held} were first held out to judge each length" if frontier.folds else f"; {held} validate"
+        )
+    if not frontier.weights:
+        return f"{caption}."
+    weights = (
+        f"{n} × {w:,}" for n, w in zip(frontier.language.class_names.spellings, frontier.weights, strict=True)
+    )
+    return f"{caption}. Errors are weighted: {some(weights)}."
+
+
+def _abridged(frontier: Frontier) -> Sequence[Row]:
+    """The first rows, the end of the proof, the choice with its neighbours, and a spread of the others."""
+    if (n := len(frontier)) <= MOST_ROWS:
+        return frontier.rows
+    kept = {*range(6), max(sum(row.length <= frontier.proved_to for row in frontier) - 1, 0)}
+    kept |= {i + step for i, row in enumerate(frontier) if row is frontier.chosen for step in (-1, 0, 1)}
+    spread = MOST_ROWS - len(kept)
+    kept |= {5 + (n - 6) * (i + 1) // spread for i in range(spread)}
+    return [row for i, row in enumerate(frontier) if i in kept]

@@ -1,0 +1,184 @@
+"""The frontier: for each length, the program of at most that length with the least training error."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from dsl import BoundLanguage, MDLError, Program
+from enumerator.result import Problem, StopReason
+from enumerator.search import search
+from mdl.guarantee import Guarantee
+from mdl.task import LanguageSource, Tally, Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Row:
+    length: int
+    errors: int  # training rows, each counted at its class's weight
+    program: Program
+    proved: bool  # no program of this length or less does better
+    training_error: float  # `errors` as a share
+    # A learner fills in the rest.
+    validation_error: float | None = None
+    training: Tally | None = None
+    validation: Tally | None = None
+    guarantee: Guarantee | None = None
+
+    @property
+    def bound(self) -> float | None:
+        return None if self.guarantee is None else self.guarantee.bound
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, as in a table or in JSON."""
+        values = {
+            "length": self.length,
+            "bits": self.program.bits,
+            "errors": self.errors,
+            "training_error": self.training_error,
+            "validation_error": self.validation_error,
+            "bound": self.bound,
+            "proved": self.proved,
+            "program": str(self.program),
+        }
+        return {name: value for name, value in values.items() if value is not None}
+
+    def __repr__(self) -> str:
+        return f"Row({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
+
+
+@dataclass(frozen=True)
+class Frontier:
+    language: BoundLanguage
+    rows: tuple[Row, ...]  # ever longer, with ever fewer errors
+    proved_to: int  # up to this length the rows are the whole frontier
+    no_fit_to: int  # up to this length every program makes an error
+    stop_reason: StopReason
+    cost: dict[str, int] | None = None  # what lengths count, if not bits
+    weights: tuple[int, ...] | None = None  # of each class
+    chosen: Row | None = None
+    chosen_by: str | None = None
+    folds: int = (
+        0  # if not 0, validation errors are those of each length, on this many splits, before a refit
+    )
+
+    @property
+    def shortest_possible_fit(self) -> int:
+        """Every shorter program is proved to make an error."""
+        found = [row.length for row in self.rows[-1:] if row.errors == 0]
+        return min([max(self.no_fit_to, self.proved_to) + 1, *found])
+
+    def at(self, length: int) -> Row:
+        """The best program of at most this length. It is `proved` only if that holds for the whole length."""
+        row = next((row for row in reversed(self.rows) if row.length <= length), None)
+        if row is None:
+            shortest = f" The shortest has length {self[0].length}." if self.rows else ""
+            raise MDLError(f"The frontier has no program of length {length} or less.{shortest}")
+        final = row is self[-1] and self.stop_reason in ("floor", "exhausted")
+        return row if final or length <= max(row.length, self.proved_to) else replace(row, proved=False)
+
+    def choosing(self, chosen: Row, by: str, rows: Iterable[Row] | None = None) -> Self:
+        return replace(self, rows=self.rows if rows is None else tuple(rows), chosen=chosen, chosen_by=by)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "language": self.language.name,
+            "cost": self.cost,
+            "frontier": [row.to_dict() for row in self],
+            "proved_to": self.proved_to,
+            "stop_reason": self.stop_reason,
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = None if self.rows else ["length", "bits", "errors", "training_error", "proved", "program"]
+        frame = pd.DataFrame([row.to_dict() for row in self], columns=columns)
+        return frame if self.chosen is None else frame.assign(chosen=frame["length"] == self.chosen.length)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __getitem__(self, index: int) -> Row:
+        return self.rows[index]
+
+    def __repr__(self) -> str:
+        from mdl.display import as_text, frontier_view
+
+        return as_text(frontier_view(self))
+
+
+class NoProgramError(MDLError):
+    """No program that was found does what was asked. `frontier` holds those that were."""
+
+    def __init__(self, message: str, frontier: Frontier) -> None:
+        super().__init__(message)
+        self.frontier = frontier
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.frontier)
+
+
+def frontier(X: Any, y: Any, language: LanguageSource = "tree", **options: Any) -> Frontier:
+    """The least training error at each length, on all rows.
+
+    The options are `primitives`, `schema`, `types`, `positive`, `int_range`, `class_weight`, `cost`,
+    `max_length`, `exact`, `effort`, `time_limit`, `memory_limit`, `n_jobs` and `progress`.
+    """
+    return least_errors(Task.of(X, y, language, **options))
+
+
+def least_errors(task: Task) -> Frontier:
+    counts, cost = task.counts(), task.language.measure(task.cost).costs
+    weights = task.weights(counts)
+    weighted = None if task.class_weight is None else weights
+    result = search(Problem(task.language, task.sample, weighted, cost), task.settings)
+    total = int(np.dot(weights, counts))
+    rows = tuple(
+        Row(int(length), int(errors), program, bool(proved), int(errors) / total)
+        for length, errors, program, proved in result.rows
+    )
+    reach = int(result.proved_to), int(result.no_fit_to)
+    return Frontier(task.language, rows, *reach, result.stop_reason, cost, weighted)
+
+
+def candidates(task: Task) -> Frontier:
+    """The frontier for a learner, which needs something to choose from."""
+    found = least_errors(task)
+    if not found.rows:
+        shortest = task.language.measure(task.cost).shortest[task.language.start]
+        raise NoProgramError(
+            f"The shortest program of {task.language.name} has length {shortest}. Raise max_length."
+            if found.stop_reason == "max_length"
+            else f"The search stopped ({found.stop_reason}) before it found any program. Allow it more.",
+            found,
+        )
+    return found
+
+
+def judged(row: Row, training: Task, delta: float, validation: Task | None = None, among: int = 1) -> Row:
+    """The row with its errors by class and its guarantee, as one of `among` tried on the validation rows."""
+    seen, by_class = training.tally(row.program), training.class_weight is not None
+    if validation is None:
+        return replace(row, training=seen, guarantee=Guarantee(row.program, seen, delta, by_class))
+    held_out = validation.tally(row.program)
+    return replace(
+        row,
+        validation_error=validation.error(held_out),
+        training=seen,
+        validation=held_out,
+        guarantee=Guarantee(row.program, Tally.pooled([seen, held_out]), delta, by_class, held_out, among),
+    )
+
+
+def bounded(task: Task, delta: float) -> Frontier:
+    """The frontier of all rows, each program with its Occam bound."""
+    found = candidates(task)
+    return replace(found, rows=tuple(judged(row, task, delta) for row in found))

@@ -1,0 +1,201 @@
+"""Models as versioned JSON. A file holds data only: loading one runs none of it."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dsl import BoundLanguage, Column, Language, MDLError, Primitive, Schema
+from dsl.column_tests import RELATIONS, ColumnTest
+from dsl.program import Leaf, walk
+from mdl.classifiers import MDLClassifier, SRMClassifier
+from mdl.estimator import ProgramClassifier
+from mdl.frontiers import Frontier, Row
+from mdl.guarantee import Guarantee
+from mdl.json_values import from_json, survives, to_json
+from mdl.task import Tally
+from mdl.writing import write_file
+
+KIND, FORMAT = "mdl-synth model", 1
+LEARNERS: dict[str, type[ProgramClassifier]] = {kind.learner: kind for kind in (MDLClassifier, SRMClassifier)}
+
+
+class ModelFileError(MDLError):
+    """A model that cannot be saved, or a file that cannot be loaded as one."""
+
+
+def save(model: ProgramClassifier, path: str | os.PathLike[str]) -> None:
+    frontier, language = model.frontier_, model.frontier_.language
+    _check_storable(frontier)
+    aliases = {production.alias for production in language.grammar.productions if production.alias}
+    content = {
+        "kind": KIND,
+        "format": FORMAT,
+        "learner": model.learner,
+        "program": str(model.program_),
+        "settings": {
+            name: to_json(value)
+            for name, value in model.get_params(False).items()
+            if name not in ("language", "primitives", "schema") and _is_setting(value)
+        },
+        "language": {
+            "name": language.name,
+            "grammar": language.language.text,
+            "primitives": sorted(
+                aliases & {primitive.name for primitive in language.language.own_primitives}
+            ),
+            "int_range": language.int_range,
+        },
+        "schema": _write_schema(language.schema) | {"given": model.schema is not None},
+        "frontier": _write_frontier(frontier),
+    }
+    write_file(path, _layout(content | {"sha256": _digest(content)}) + "\n")
+
+
+def load(path: str | os.PathLike[str], primitives: Iterable[Primitive] = ()) -> ProgramClassifier:
+    """The model in a file. If its grammar uses primitives of your own, hand them in again."""
+    content, primitives = _read(path), tuple(primitives)
+    try:
+        source, schema = content["language"], _read_schema(content["schema"])
+        given = {getattr(primitive, "name", None) for primitive in primitives}
+        if lacking := [name for name in source["primitives"] if name not in given]:
+            raise ModelFileError(
+                f"{path} needs the primitive{'s' * (len(lacking) > 1)} {', '.join(map(repr, lacking))}, "
+                "and a model file holds no code. Use load(path, primitives=[...]) or --primitives FILE.py."
+            )
+        language = Language(source["grammar"], primitives, source["name"])
+        frontier = _read_frontier(content["frontier"], language.bind(schema, int_range=source["int_range"]))
+        shipped = language.name in Language.shipped() and language == Language.load(language.name)
+        model = LEARNERS[content["learner"]](
+            language=language.name if shipped else language,
+            schema=schema if content["schema"]["given"] else None,
+            **{name: from_json(value) for name, value in content["settings"].items()},
+        )
+        return model._keep(frontier, None)
+    except ModelFileError:
+        raise
+    except MDLError as error:
+        raise ModelFileError(f"{path} cannot be loaded: {error}") from None
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise _damaged(path, f"{type(error).__name__}: {error}") from None
+
+
+def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
+    try:
+        content = json.loads(Path(path).expanduser().read_bytes())
+    except OSError as error:
+        raise ModelFileError(f"Cannot read the model {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise ModelFileError(
+            f"{path} is damaged, or is not a model file: it is not JSON ({error}). "
+            "Models are written by `mdl learn --out` and by model.save()."
+        ) from None
+    if not isinstance(content, dict) or content.get("kind") != KIND:
+        raise ModelFileError(f"{path} is not a model file. `mdl learn --out` and model.save() write them.")
+    if isinstance(version := content.get("format"), int) and version > FORMAT:
+        raise ModelFileError(
+            f"{path} has format {version}, which is newer than this version's {FORMAT}. Upgrade mdl-synth."
+        )
+    if content.pop("sha256", None) != _digest(content):
+        raise _damaged(path, "its checksum does not match")
+    return content
+
+
+def _damaged(path: str | os.PathLike[str], why: str) -> ModelFileError:
+    return ModelFileError(f"{path} is damaged or was edited ({why}). Restore it, or learn the model again.")
+
+
+def _digest(content: dict[str, Any]) -> str:
+    """Of the values, so that line ends and indentation may change."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _layout(value: Any, indent: str = "") -> str:
+    """JSON with a line for each column and for each row of the frontier."""
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        lines = [f"{inner}{json.dumps(key)}: {_layout(part, inner)}" for key, part in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n" + ",\n".join(inner + json.dumps(part) for part in value) + f"\n{indent}]"
+    return json.dumps(value)
+
+
+def _is_setting(value: Any) -> bool:
+    """A random generator, say, is not kept."""
+    return '{"opaque":' not in json.dumps(to_json(value))
+
+
+def _check_storable(frontier: Frontier) -> None:
+    """The classes, and the levels that programs name, must be recognised after loading."""
+    schema = frontier.language.schema
+    tests = [part.value for row in frontier for part in walk(row.program.tree) if isinstance(part, Leaf)]
+    named = [(schema.target, label) for label in schema.classes] + [
+        (schema.columns[test.column].name, schema.columns[test.column].levels[test.value])
+        for test in tests
+        if isinstance(test, ColumnTest) and test.relation in RELATIONS["category"]
+    ]
+    for column, value in named:
+        if not survives(value):
+            raise ModelFileError(
+                f"A model file cannot hold the {type(value).__name__} values of {column!r}. Turn them into "
+                "text, numbers, tuples or frozensets before fitting, or pickle the model."
+            )
+
+
+def _write_schema(schema: Schema) -> dict[str, Any]:
+    return {
+        "target": schema.target,
+        "classes": to_json(schema.classes),
+        "positive": schema.class_index(schema.positive),
+        "named": schema.named,
+        "columns": [{name: to_json(value) for name, value in vars(c).items()} for c in schema.columns],
+    }
+
+
+def _read_schema(data: dict[str, Any]) -> Schema:
+    columns = tuple(Column(**{name: from_json(value) for name, value in c.items()}) for c in data["columns"])
+    classes = from_json(data["classes"])
+    return Schema(columns, classes, classes[data["positive"]], data["target"], data["named"])
+
+
+def _write_frontier(frontier: Frontier) -> dict[str, Any]:
+    facts = ("proved_to", "no_fit_to", "stop_reason", "cost", "weights", "chosen_by", "folds")
+    return {name: getattr(frontier, name) for name in facts} | {
+        "chosen": next(i for i, row in enumerate(frontier) if row is frontier.chosen),
+        "rows": [_write_row(row) for row in frontier],
+    }
+
+
+def _read_frontier(data: dict[str, Any], language: BoundLanguage) -> Frontier:
+    rows = tuple(_read_row(row, language) for row in data["rows"])
+    parts = {"rows": rows, "chosen": rows[data["chosen"]], "weights": from_json(data["weights"])}
+    return Frontier(language, **(data | parts))
+
+
+def _write_row(row: Row) -> dict[str, Any]:
+    """A guarantee is stored as its evidence, from which the bounds follow."""
+    evidence = ("seen", "delta", "by_class", "held_out", "candidates")
+    return vars(row) | {
+        "program": str(row.program),
+        "codeword": row.program.codeword,
+        "guarantee": row.guarantee and {name: to_json(getattr(row.guarantee, name)) for name in evidence},
+    }
+
+
+def _read_row(data: dict[str, Any], language: BoundLanguage) -> Row:
+    program = language.decode(data.pop("codeword"))
+    if language.parse(data["program"]).tree != program.tree:
+        raise ValueError("a program's text and codeword disagree")
+    data["program"] = program
+    row = Row(**(data | _tallies(data, "training", "validation")))
+    if (evidence := data["guarantee"]) is None:
+        return row
+    return replace(row, guarantee=Guarantee(program, **(evidence | _tallies(evidence, "seen", "held_out"))))
+
+
+def _tallies(data: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: data[name] and Tally(*from_json(data[name])) for name in names}

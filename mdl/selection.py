@@ -1,0 +1,58 @@
+"""Choosing from a frontier by its bounds, or by the length of a code. Ties go to the shorter program."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdl.bounds import two_part_length
+from mdl.frontiers import Frontier, NoProgramError, Row
+from mdl.guarantee import Guarantee, at_most
+
+
+def least_bound(frontier: Frontier) -> Frontier:
+    """With class weights, the least weighted mean of the classes' bounds."""
+
+    def bound(row: Row) -> float:
+        guarantee = _guarantee(row)
+        if frontier.weights is None:
+            return guarantee.bound
+        return float(_mass(frontier) @ list(guarantee.class_bounds.values()))
+
+    return frontier.choosing(min(frontier, key=bound), "bound")
+
+
+def least_two_part(frontier: Frontier) -> Frontier:
+    """The fewest bits for the program and its exceptions."""
+    classes, mass = len(frontier.language.schema.classes), _mass(frontier)
+    # Unequally weighted rows carry as much evidence as this many equal ones (Kish).
+    rows = round(mass.sum() ** 2 / np.sum(mass * (frontier.weights or 1)))
+
+    def bits(row: Row) -> float:
+        # Past the errors of a guess the list of exceptions shrinks again, which is no merit in a program.
+        errors = round(rows * min(row.training_error, 1 - 1 / classes))
+        return two_part_length(row.program.bits, errors, rows, classes)
+
+    return frontier.choosing(min(frontier, key=bits), "two-part")
+
+
+def shortest_within(frontier: Frontier, max_error: float) -> Frontier:
+    """The shortest program whose bound is at most max_error; with class weights, for every class."""
+    for row in frontier:
+        if _guarantee(row).worst <= max_error:
+            return frontier.choosing(row, "max_error")
+    best = min(frontier, key=lambda row: _guarantee(row).worst)
+    raise NoProgramError(
+        f"No program that was found has a bound of {100 * max_error:g}% or less"
+        f"{' for every class' if frontier.weights else ''}. The least is {at_most(_guarantee(best).worst)}, "
+        f"at length {best.length}. Raise max_error, or give more rows.",
+        frontier,
+    )
+
+
+def _guarantee(row: Row) -> Guarantee:
+    assert row.guarantee is not None
+    return row.guarantee
+
+
+def _mass(frontier: Frontier) -> NDArray[np.float64]:
+    """The weight of all the rows of each class."""
+    return np.array(_guarantee(frontier[0]).seen.rows, float) * (frontier.weights or 1)

@@ -1,0 +1,79 @@
+"""Dividing rows between the search and its judge."""
+
+import math
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsl import MDLError, Sample, TableError
+from mdl.checks import check_fraction, check_whole
+
+Rows = NDArray[np.intp]
+
+
+class Split(NamedTuple):
+    """The positions of the rows in each part."""
+
+    training: Rows
+    validation: Rows
+
+
+def no_split(rows: int) -> Split:
+    return Split(np.arange(rows), np.arange(0))
+
+
+def shuffle(rows: int, random_state: Any) -> Rows:
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return random_state.permutation(rows)
+    check_whole("random_state", random_state, 0)
+    # Unlike a Generator, RandomState promises the same numbers in every version of numpy.
+    return np.random.RandomState(None if random_state is None else random_state % 2**32).permutation(rows)
+
+
+def hold_out(rows: int, size: float, random_state: Any) -> Split:
+    """Hold out a share or a number of the rows. It never sees the labels, as the held-out bound needs."""
+    if isinstance(size, Integral):
+        if not 0 < size < rows:
+            raise MDLError(
+                f"validation_size must be a share, or from 1 to {rows - 1} rows, but it is {size}."
+            )
+        held = int(size)
+    else:
+        check_fraction("validation_size", size)
+        held = min(math.ceil(round(rows * size, 6)), rows - 1)
+    order = shuffle(rows, random_state)
+    return Split(np.sort(order[held:]), np.sort(order[:held]))
+
+
+def folds(labels: NDArray[Any], k: int, random_state: Any) -> list[Split]:
+    """Each row is held out once, and each class is dealt evenly. No bound rests on these."""
+    if k > len(labels):
+        raise MDLError(f"cv={k} needs {k} rows or more, but n_samples={len(labels)}. Use fewer folds.")
+    order = shuffle(len(labels), random_state)
+    fold = np.empty(len(labels), int)
+    fold[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % k
+    return [Split(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in range(k)]
+
+
+def row_identities(cells: NDArray[np.float64]) -> Rows:
+    """A number for each row of cells[column, row], the same for equal rows."""
+    plain = np.ascontiguousarray(np.where(np.isnan(cells), np.inf, cells + 0.0).T)  # one NaN, and one zero
+    return np.unique(plain.view(f"V{8 * len(cells)}").ravel(), return_inverse=True)[1]
+
+
+def check_fresh(sample: Sample, training: Rows, other: Rows, name: str) -> None:
+    """Refuse rows that are plainly the training rows again: they would make any program look good."""
+    identities = row_identities(np.vstack([sample.table.cells, sample.labels]))
+    known, given = identities[training], identities[other]
+    repeats = int(np.isin(given, known).sum())
+    # Fresh rows repeat training rows about as often as those repeat each other (Good-Turing).
+    expected = float(np.mean(np.bincount(known)[known] > 1))
+    by_chance = expected + 3 * math.sqrt(1 / len(known) + 1 / len(given))
+    copied = repeats == len(given) >= 5 and expected == 0 and len(known) >= 20
+    if np.array_equal(known, given) or copied or repeats / len(given) > by_chance:
+        raise TableError(
+            f"{repeats:,} of the {len(given):,} {name} rows are also training rows, so no error measured "
+            f"with them could be trusted. Give {name} rows of their own, or let the table be split."
+        )

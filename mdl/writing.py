@@ -1,0 +1,48 @@
+"""Writing files so that a failure leaves the old one whole."""
+
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+from dsl.errors import MDLError
+
+
+def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Write beside the file, then take its place in one step."""
+    data = content.encode() if isinstance(content, str) else content
+    check_writable(path)
+    given = Path(path).expanduser()
+    target = given.resolve()
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        if given.exists() and not given.is_file():  # a pipe or a device must not be replaced
+            given.write_bytes(data)
+            return
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise MDLError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Cheap, so that a bad path can be reported before a long search."""
+    given = os.path.expanduser(path)
+    folder = os.path.dirname(os.path.realpath(given))
+    needed = [given] if os.path.exists(given) else []
+    if os.path.isdir(given):
+        raise MDLError(f"Cannot write {path}: it is a folder. Name a file.")
+    if not needed or os.path.isfile(given):
+        if not os.path.isdir(folder):
+            raise MDLError(f"Cannot write {path}: there is no folder {folder}. Create it first.")
+        needed.append(folder)
+    if not all(os.access(place, os.W_OK) for place in needed):
+        raise MDLError(f"Cannot write {path}: permission denied. Choose another place.")
