@@ -1,5 +1,6 @@
 """What each alias means, and what type each rule has."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,6 +11,8 @@ from dsl.primitive import Primitive, Slot, as_slot
 from dsl.rules import productive
 from dsl.terminals import INT_MAX, IntTerminal
 from dsl.types import Type, join
+
+MAX_SMALLEST = 1_000
 
 
 class Signature(NamedTuple):
@@ -58,7 +61,23 @@ def check_structure(grammar: Grammar, primitives: Mapping[str, Primitive]) -> No
                 production.line,
                 f"the rule {production.rule} never ends. Add an alternative that does not use it.",
             )
+    _check_sizes(grammar)
     _check_scopes(grammar, primitives, variables)
+
+
+def _check_sizes(grammar: Grammar) -> None:
+    """A rule with one alternative costs no bits, so a few bits could otherwise stand for a vast program."""
+    smallest: dict[str, float] = {p.rule: math.inf for p in grammar.productions}
+    before = None
+    while before != (before := dict(smallest)):
+        for p in grammar.productions:
+            smallest[p.rule] = min(smallest[p.rule], 1 + sum(smallest.get(c, 1) for c in p.children))
+    if vast := next((p for p in reversed(grammar.productions) if smallest[p.rule] > MAX_SMALLEST), None):
+        raise grammar.error(
+            vast.line,
+            f"the smallest program of the rule {vast.rule} has more than the limit of {MAX_SMALLEST:,} "
+            "parts. Give the rule a short alternative.",
+        )
 
 
 def variable_names(grammar: Grammar, primitives: Mapping[str, Primitive]) -> set[str]:

@@ -1,15 +1,18 @@
 """Decimals, under a universal code in which rounder is shorter."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple, Self
 
 from dsl import code
+from dsl.errors import ProgramError
 
-MAX_DIGITS = 400  # far more than a float64 tells apart
+MAX_DIGITS = 1_000  # of a mantissa or an exponent
+_DIGITS = rf"\d{{1,{MAX_DIGITS + 10}}}"
 DECIMAL = re.compile(
-    rf"(-?\d{{1,{MAX_DIGITS}}})(?:\.(\d{{1,{MAX_DIGITS}}}))?(?:[eE]([-+]?\d{{1,{MAX_DIGITS}}}))?(?![\w.])"
+    rf"(?!-?[\d.]{{{MAX_DIGITS + 20}}})(-?{_DIGITS})(?:\.({_DIGITS}))?(?:[eE]([-+]?{_DIGITS}))?(?![\w.])"
 )
+_TOO_LARGE = 10**MAX_DIGITS
 
 
 class Decimal(NamedTuple):
@@ -22,6 +25,8 @@ class Decimal(NamedTuple):
     def of(cls, mantissa: int, exponent: int = 0) -> Self:
         while mantissa and mantissa % 10 == 0:
             mantissa, exponent = mantissa // 10, exponent + 1
+        if max(abs(mantissa), abs(exponent)) >= _TOO_LARGE:
+            raise ProgramError(f"A number has more than the limit of {MAX_DIGITS:,} digits.")
         return cls(mantissa, exponent if mantissa else 0)
 
     @classmethod
@@ -55,11 +60,10 @@ class Decimal(NamedTuple):
         sign, mantissa, exponent = 1 - 2 * reader.take(1), reader.delta(), reader.signed()
         if mantissa % 10 == 0:
             raise reader.invalid("a mantissa that ends in 0")
-        if max(mantissa, abs(exponent)) >= 10**MAX_DIGITS:
-            raise reader.invalid(f"a number of more than {MAX_DIGITS} digits")
-        return cls(sign * mantissa, exponent)
+        return cls.of(sign * mantissa, exponent)
 
 
+@cache
 def count_decimals(bits: int) -> int:
     return 1 if bits == 1 else sum(2 * mantissas * exponents for _, mantissas, exponents in _shapes(bits))
 
@@ -75,7 +79,7 @@ def nth_decimal(bits: int, index: int) -> Decimal:
     return Decimal(0)
 
 
-@cache
+@lru_cache(maxsize=256)
 def _shapes(bits: int) -> list[tuple[int, int, int]]:
     """For each mantissa size: the numbers of smaller mantissas, of its own, and of exponents that fit."""
 
@@ -84,7 +88,7 @@ def _shapes(bits: int) -> list[tuple[int, int, int]]:
 
     shapes = []
     for size in range(bits):
-        if exponents := code.count_signed(bits - 2 - len(code.delta(1 << size))):
+        if exponents := code.count_signed(bits - 2 - len(code.gamma(size + 1)) - size):
             skipped = canonical_below(1 << size)
             shapes.append((skipped, canonical_below(2 << size) - skipped, exponents))
     return shapes

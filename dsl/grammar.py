@@ -1,11 +1,13 @@
 """Reading a .lark file into plain rules. No other module touches Lark's rule objects."""
 
+import math
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from importlib import resources
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from lark import exceptions
+from lark import Tree, exceptions
 from lark.lexer import PatternStr
 from lark.load_grammar import load_grammar
 
@@ -13,10 +15,13 @@ from dsl.errors import GrammarError
 
 TERMINALS = ("LABEL", "TEST", "FLAG", "NUMERIC", "COLUMN", "INT", "DECIMAL")
 MAX_CHARACTERS = 200_000
-MAX_ALTERNATIVES = 2_000
+MAX_RULES = 100
+MAX_ALTERNATIVES = 1_000  # once options, groups and templates are written out
+MAX_SYMBOLS = 10_000  # in all those alternatives together
 SHIPPED = resources.files("grammars")
 
-_COMMENT_OR_STRING = re.compile(r'"(?:\\.|[^"\\\n])*"|(?://|#)[^\n]*')
+_COMMENT_OR_TEXT = re.compile(r'"(?:\\.|[^"\\\n])*"|(?://|#)[^\n]*|(/)(?:\\.|[^/\\\n])+/')
+_COMPOUND_TERMINAL = r"^[ \t]*(%\w+[ \t]+)?_?[A-Z]\w*(\.-?\d+)?[ \t]*:(\\ *\r?\n|[^\nA-Z]|\n\s*\|)*+[A-Z]"
 
 
 class Symbol(NamedTuple):
@@ -37,6 +42,11 @@ class Production:
     def children(self) -> list[str]:
         return [symbol.text for symbol in self.symbols if not symbol.literal]
 
+    @property
+    def is_link(self) -> bool:
+        """Whether it is one child and nothing more."""
+        return not self.alias and len(self.symbols) == len(self.children) == 1
+
     def __str__(self) -> str:
         body = " ".join(f'"{s.text}"' if s.literal else s.text for s in self.symbols)
         return f"{self.rule}: {body}" + (f" -> {self.alias}" if self.alias else "")
@@ -55,39 +65,35 @@ class Grammar:
 def read_grammar(text: str, name: str) -> Grammar:
     if len(text) > MAX_CHARACTERS:
         raise GrammarError(f"{name} is longer than the limit of {MAX_CHARACTERS:,} characters.")
-    bare = _COMMENT_OR_STRING.sub(lambda match: " " * len(match[0]), text)
+    bare = _COMMENT_OR_TEXT.sub(lambda match: (match[1] or "").ljust(len(match[0])), text)
 
     def fail(pattern: str, message: str) -> GrammarError:
         return _error(name, text, _line(bare, pattern), message)
 
-    if re.search(relative := r"%import\s*\.", bare):
-        raise fail(
-            relative, "a grammar is saved with its models, so it must be one file. Paste the rules in."
-        )
-    if re.search(repeat := r"[+*~]", re.sub(r"(?m)^\s*(%ignore|[A-Z_][A-Z0-9_.]*\s*:).*", "", bare)):
-        raise fail(
-            rf"^\s*[?!|]?[^A-Z%\n].*{repeat}",
-            "a repetition (+, * or ~) names no primitive. Write it as a rule that uses itself, such as "
-            '`all: TEST | "(" TEST "and" all ")" -> and`.',
-        )
+    if re.search(foreign := r"%import(?![ \t]*common[. (])", bare):
+        raise fail(foreign, "a grammar is saved with its models, so it must be one file. Paste the rules in.")
+    if re.search(_COMPOUND_TERMINAL, bare, re.MULTILINE):  # Lark takes exponential time over a chain of them
+        raise fail(_COMPOUND_TERMINAL, "a terminal cannot be made of other terminals. Write its text out.")
     if not re.search(_definition("start"), bare, re.MULTILINE):
         raise GrammarError(f"{name} has no rule named start. Name the rule for whole programs `start`.")
-    defined = r"^\s*(%(declare|import)\b.*\b{0}\b|{0}(\.\d+)?\s*:)"
+    defined = r"^[ \t]*(%(declare|import)\b.*\b{0}\b|{0}(\.\d+)?\s*:)"
     undeclared = [t for t in TERMINALS if not re.search(defined.format(t), bare, re.MULTILINE)]
     try:
         source = f"{text}\n" + "".join(f"%declare {terminal}\n" for terminal in undeclared)
-        terminals, rules, _ = load_grammar(source, name, [str(SHIPPED)], False)[0].compile(["start"], set())
-    except (exceptions.LarkError, OSError) as error:
+        loaded = load_grammar(source, name, [], False)[0]
+        _check_expansion(loaded, lambda rule, message: fail(_definition(rule), message))
+        terminals, rules, _ = loaded.compile(["start"], set())
+    except (exceptions.LarkError, OSError, AssertionError, re.error) as error:
         raise _explain(error, name, text, bare) from None
-    if len(rules) > MAX_ALTERNATIVES:
-        raise GrammarError(f"{name} expands to more than the limit of {MAX_ALTERNATIVES:,} alternatives.")
+    except RecursionError:
+        raise GrammarError(f"{name} nests its brackets too deeply. Give the inner parts rules.") from None
+    if len({rule.origin for rule in rules}) > MAX_RULES:
+        raise GrammarError(f"{name} has more than the limit of {MAX_RULES} rules. Merge some.")
     patterns = {terminal.name: terminal.pattern for terminal in terminals}
 
     def symbol(word: str, is_terminal: bool) -> Symbol:
-        if not is_terminal:
+        if not is_terminal or word in TERMINALS:
             return Symbol(str(word), literal=False)
-        if (unprefixed := word.rpartition("__")[2]) in TERMINALS:
-            return Symbol(unprefixed, literal=False)
         pattern = patterns.get(word)
         if (
             not isinstance(pattern, PatternStr)
@@ -102,23 +108,64 @@ def read_grammar(text: str, name: str) -> Grammar:
 
     productions = []
     for rule in rules:
-        origin, alias = str(rule.origin.name), rule.alias and rule.alias.rpartition("__")[2]
-        line = _line(bare, _definition(origin))
-        line = (alias and _line(bare, rf"->\s*{alias}\b", line)) or line
-        productions.append(
-            Production(origin, tuple(symbol(s.name, s.is_term) for s in rule.expansion), alias, line)
-        )
+        symbols = tuple(symbol(s.name, s.is_term) for s in rule.expansion)
+        production = Production(str(rule.origin.name), symbols, rule.alias and str(rule.alias), 0)
+        productions.append(replace(production, line=_place(production, bare)))
     return Grammar(name, text, tuple(productions))
 
 
+def _check_expansion(loaded: Any, fail: Callable[[str, str], GrammarError]) -> None:
+    """Lark writes options and groups out in full, so count what that would make before it starts."""
+
+    def size(part: Any) -> tuple[int, int]:
+        """The number of alternatives, and the symbols of the longest."""
+        if not isinstance(part, Tree) or part.data == "value":
+            return 1, isinstance(part, Tree)
+        counts, lengths = zip((1, 0), *map(size, part.children), strict=True)
+        if part.data == "expansions":
+            return sum(counts[1:]), max(lengths)
+        return math.prod(counts) + (part.data in ("expr", "maybe")), sum(lengths)
+
+    uses = [use for _, _, tree, _ in loaded.rule_defs for use in tree.find_data("template_usage")]
+    arguments = {argument for use in uses for argument in use.children[1:]}
+    alternatives = symbols = 0
+    for rule, parameters, tree, _ in loaded.rule_defs:
+        if any(part.children[1] != "?" for part in tree.find_data("expr")):
+            raise fail(
+                rule,
+                "a repetition (+, * or ~) names no primitive. Write it as a rule that uses itself, such as "
+                '`all: TEST | "(" TEST "and" all ")" -> and`.',
+            )
+        if any(len(list(use.find_data("template_usage"))) > 1 for use in tree.find_data("template_usage")):
+            raise fail(rule, "a template inside a template's argument may never end. Give it its own rule.")
+        for count, length in map(size, tree.children):
+            count *= len(arguments) ** len(parameters)
+            alternatives, symbols = alternatives + count, symbols + count * length
+        if alternatives > MAX_ALTERNATIVES or symbols > MAX_SYMBOLS:
+            raise fail(
+                rule,
+                f"with this rule the grammar expands past the limit of {MAX_ALTERNATIVES:,} alternatives or "
+                f"{MAX_SYMBOLS:,} symbols. Give each option or group a rule of its own.",
+            )
+
+
+def _place(production: Production, bare: str) -> int:
+    """Lark keeps no positions, so look for the alternative itself, then its alias, then its rule."""
+    first = _line(bare, _definition(production.rule))
+    end = rf"->\s*{production.alias}\b" if production.alias else r"(\||\r?$)"
+    whole = r"[^\w\n|>-]*+".join(["[:|]", *map(re.escape, production.children), end])
+    return _line(bare, whole, first) or (production.alias and _line(bare, end, first)) or first
+
+
 def _definition(rule: str) -> str:
-    return rf"^[ \t]*[?!]*{rule}(\.-?\d+)?\s*:"
+    return rf"^[ \t]*[?!]*{re.escape(rule.partition('{')[0])}(\{{.*\}})?(\.-?\d+)?\s*:"
 
 
 def _line(text: str, pattern: str, first: int = 1) -> int:
     """The first line from `first` on that matches, or 0."""
-    lines = enumerate(text.split("\n"), 1)
-    return next((number for number, line in lines if number >= first and re.search(pattern, line)), 0)
+    rest = text.split("\n", first - 1)[-1] if first else text
+    match = re.search(pattern, rest, re.MULTILINE)
+    return max(first, 1) + rest.count("\n", 0, match.start()) if match else 0
 
 
 def _error(name: str, text: str, line: int, message: str, column: int = 0) -> GrammarError:
@@ -143,4 +190,8 @@ def _explain(error: Exception, name: str, text: str, bare: str) -> GrammarError:
             name, text, _line(bare, rf"\b{undefined[1]}\b"), f"{undefined[1]} is not defined. {advice}"
         )
     named = re.search(r"'(\w+)'", message)
-    return _error(name, text, _line(bare, rf"\b{named[1]}\b") if named else 0, message)
+    line = _line(bare, rf"\b{named[1]}\b") if named else 0
+    if named and "more than once" in message:
+        line = _line(bare, _definition(named[1]), _line(bare, _definition(named[1])) + 1) or line
+        message += ". Join the alternatives with |."
+    return _error(name, text, line, message)

@@ -12,7 +12,7 @@ from dsl.builtins import BUILTINS
 from dsl.checker import TypeChecker, check_structure, constant
 from dsl.column_tests import KEYWORDS, ColumnTestTerminal
 from dsl.errors import GrammarError, PrimitiveError, ProgramError, suggest
-from dsl.grammar import SHIPPED, TERMINALS, Production, read_grammar
+from dsl.grammar import MAX_CHARACTERS, SHIPPED, TERMINALS, Production, read_grammar
 from dsl.interpreter import Scope, run
 from dsl.measure import Cost, Measure
 from dsl.names import Names
@@ -68,10 +68,13 @@ class Language:
         if isinstance(source, Language):
             extra = tuple(primitives)
             return cls(source.text, source.own_primitives + extra, source.name) if extra else source
+        if not isinstance(source, str | os.PathLike) or "\0" in str(source):
+            raise GrammarError(f"A language is a name, a path or a Language, but this is {source!r}.")
         if source in cls.shipped():
             return cls((SHIPPED / f"{source}.lark").read_text("utf-8"), primitives, str(source))
         try:
-            return cls(Path(source).read_text("utf-8-sig"), primitives, Path(source).name)
+            with open(source, encoding="utf-8-sig") as file:
+                text = file.read(MAX_CHARACTERS + 1)
         except OSError as error:
             raise GrammarError(
                 f"{str(source)!r} is neither a shipped language nor a readable file ({error.strerror}). "
@@ -79,6 +82,7 @@ class Language:
             ) from None
         except UnicodeDecodeError:
             raise GrammarError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+        return cls(text, primitives, Path(source).name)
 
     @staticmethod
     def shipped() -> list[str]:
@@ -91,6 +95,11 @@ class Language:
         """The first line of the grammar, if it is a comment."""
         first = self.text.lstrip().partition("\n")[0]
         return first.removeprefix("//").strip() if first.startswith("//") else ""
+
+    @property
+    def prefix_free(self) -> bool:
+        """Whether no program's tokens begin another's. The binary code is prefix-free in any case."""
+        return self.parser.prefix_free
 
     def bind(
         self, schema: Schema, *, int_range: tuple[int, int] | None = None, reference: Sample | None = None

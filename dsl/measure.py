@@ -119,7 +119,7 @@ def _read_cost(cost: str | Mapping[str, int] | Iterable[str], grammar: Grammar) 
     known = list(dict.fromkeys([*aliases, *TERMINALS, *GROUPS]))
     costs = {}
     for item in cost.split(",") if isinstance(cost, str) else cost:
-        match = re.fullmatch(r"\s*(\w+)\s*(?:=\s*(\d{1,9})\s*)?", item)
+        match = re.fullmatch(r"\s*(\w+)\s*(?:=\s*(\d{1,9})\s*)?", str(item))
         if not match or int(match[2] or 1) > MAX_COST:
             raise GrammarError(
                 f"The cost {item!r} is not NAME or NAME=N, with a whole N from 0 to {MAX_COST}."

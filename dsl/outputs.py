@@ -31,15 +31,12 @@ class Outputs:
 
     def labels(self, values: Values) -> Values:
         """The user's labels, with None where there is none to give."""
-        undefined = is_undefined(values) | (values >= len(self.classes)) & (values.dtype == Type.LABEL.value)
-        if values.dtype == bool:
-            values = np.where(values, self.positive, 1 - self.positive)
-            undefined = values >= len(self.classes)
-            labels = self.classes[np.where(undefined, 0, values)]
-        elif values.dtype == Type.LABEL.value:
-            labels = self.classes[np.where(undefined, 0, values)]
+        if values.dtype == Type.INT.value:
+            undefined, labels = is_undefined(values), values.astype(self.classes.dtype)
         else:
-            labels = values.astype(self.classes.dtype)
+            indices = np.where(values, self.positive, 1 - self.positive) if values.dtype == bool else values
+            undefined = (indices < 0) | (indices >= len(self.classes))
+            labels = self.classes[np.where(undefined, 0, indices)]
         return np.where(undefined, None, labels.astype(object)) if undefined.any() else labels  # type: ignore[call-overload]
 
     @cached_property

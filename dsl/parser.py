@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from lark import Lark, Token, Tree, exceptions
 from lark.lexer import Lexer
 
+from dsl.column_tests import RELATIONS, ColumnTest
+from dsl.decimals import Decimal
 from dsl.errors import ProgramError, suggest
 from dsl.grammar import TERMINALS, Grammar, Production
 from dsl.names import NAME
@@ -15,6 +18,9 @@ from dsl.program import Tree as Derivation
 
 if TYPE_CHECKING:
     from dsl.language import BoundLanguage
+
+MAX_CHARACTERS = 1_000_000
+MAX_READINGS = 20_000  # false starts, where one spelling fits several terminals
 
 _SPACE = re.compile(r"\s*")
 
@@ -48,9 +54,11 @@ class Parser:
         source = [
             f"{rule}: " + " | ".join(f"{b} -> p{i}" for b, i in body.items()) for rule, body in bodies.items()
         ]
-        source += [f"top: {rules['start']}", f"%declare {' '.join([*TERMINALS, *self.literals])}"]
+        self.source = "\n".join([*source, f"%declare {' '.join([*TERMINALS, *self.literals])}"])
+        self.start = rules["start"]
+        self.widest = max(len(p.symbols) for p in self.productions)
         try:
-            self.lark = Lark("\n".join(source), parser="lalr", lexer=_NoLexer, start="top", strict=True)
+            self.lark = self._lark(f"top: {self.start}")
         except exceptions.GrammarError as error:
             names = {alias: name for name, alias in rules.items()}
             rule = next((names[alias] for alias in re.findall(r"<(r\d+)", str(error))), "start")
@@ -64,11 +72,25 @@ class Parser:
                 'Put brackets round each operation, as in "(" a "and" b ")", or start it with its own word.',
             ) from None
 
+    def _lark(self, top: str) -> Lark:
+        return Lark(f"{self.source}\n{top}", parser="lalr", lexer=_NoLexer, start="top", strict=True)
+
+    @cached_property
+    def prefix_free(self) -> bool:
+        """Whether the parser sees where a program ends whatever follows it, so that none starts another."""
+        try:
+            self._lark(f"top: {self.start} rest\nrest: | rest ({' | '.join([*TERMINALS, *self.literals])})")
+        except exceptions.GrammarError:
+            return False
+        return True
+
     def _uses(self, production: Production, token: str) -> bool:
         return (self.literals[token], True) in production.symbols
 
     def parse(self, text: str, language: "BoundLanguage") -> Node:
         """Where a spelling fits several tokens, the longest is tried first."""
+        if len(text) > MAX_CHARACTERS:
+            raise ProgramError(f"The program is longer than the limit of {MAX_CHARACTERS:,} characters.")
         pending, seen = [(0, self.lark.parse_interactive(""))], set()
         furthest, expected = -1, list[str]()
         while pending:
@@ -77,6 +99,11 @@ class Parser:
             if (state := (position, *parser.parser_state.state_stack)) in seen:
                 continue
             seen.add(state)
+            check_depth((len(state) - 3) // max(self.widest, 1))
+            if len(seen) > MAX_READINGS + 4 * furthest:
+                raise ProgramError(
+                    "The program can be read in too many ways. Name each leaf's terminal, as in TEST[x0]."
+                )
             choices = sorted(name for name in parser.choices() if name.isupper())
             if position > furthest:
                 furthest, expected = position, choices
@@ -86,7 +113,8 @@ class Parser:
                 fork = parser.copy(deepcopy_values=False) if len(options) > 1 else parser
                 try:
                     tree = fork.feed_token(token)
-                except exceptions.UnexpectedToken:
+                except exceptions.UnexpectedToken:  # LALR's look-aheads offer more than it accepts
+                    expected = [name for name in expected if (name, position) != (token.type, furthest)]
                     continue
                 if token.type == "$END":
                     return self._build(tree.children[0], language, 1)
@@ -113,11 +141,12 @@ class Parser:
             raise ProgramError(
                 f"The alternative `{production}` does not suit this table, so no program uses it."
             )
-        children: list[Derivation] = [
-            self._build(child, language, depth + 1) if isinstance(child, Tree) else child.value
-            for child in tree.children
-            if isinstance(child, Tree) or child.type not in self.literals
-        ]
+        children: list[Derivation] = []
+        for child in tree.children:
+            if isinstance(child, Tree):
+                children.append(self._build(child, language, depth + 1))
+            elif child.type not in self.literals:
+                children.append(child.value)
         return Node(language.alternatives[production], tuple(children))
 
     def _error(
@@ -131,6 +160,8 @@ class Parser:
             names = language.column_names
             if named := names.read(text, position):
                 message += f" {word[0]} is a {language.schema.columns[named[0]].kind} column."
+                if "TEST" in expected:
+                    message += f" Test it as in {_examples(language, named[0])}."
             elif word[0] not in language.reserved:
                 message += f" There is no column {word[0]}. {suggest(word[0], names.spellings)}"
         elif "LABEL" in expected:
@@ -138,6 +169,16 @@ class Parser:
         first = max(position - 50, 0)
         shown = "".join(c if c.isprintable() else " " for c in text[first : position + 30])
         return ProgramError(f"{message}\n    {shown}\n    {'^':>{position - first + 1}}")
+
+
+def _examples(language: "BoundLanguage", i: int) -> str:
+    column = language.schema.columns[i]
+    tests = [ColumnTest(i, relation, Decimal(3)) for relation in RELATIONS["numeric"]]
+    if column.kind == "flag":
+        tests = [ColumnTest(i, relation) for relation in RELATIONS["flag"]]
+    elif column.kind == "category":
+        tests = [ColumnTest(i, "==", level) for level in range(min(len(column.levels), 6))]
+    return " or ".join(f"`{language.terminals['TEST'].show(test)}`" for test in tests)
 
 
 def _skip(text: str, position: int) -> int:

@@ -41,9 +41,18 @@ class Primitive:
     result: Slot = field(init=False)
 
     def __post_init__(self) -> None:
-        hints = get_type_hints(self.function, include_extras=True)
+        try:
+            hints = get_type_hints(self.function, include_extras=True)
+        except NameError as error:
+            raise PrimitiveError(
+                f"In the annotations of the primitive {self.name!r}, {error}. Import it at the top."
+            ) from None
         object.__setattr__(self, "result", self._slot(hints.get("return"), "its result"))
-        for name in inspect.signature(self.function).parameters:
+        for name, declared in inspect.signature(self.function).parameters.items():
+            if declared.kind not in (declared.POSITIONAL_OR_KEYWORD, declared.KEYWORD_ONLY):
+                raise PrimitiveError(
+                    f"The primitive {self.name!r} must take each argument by name: remove *, ** and /."
+                )
             hint, where = hints.get(name), f"its parameter {name!r}"
             if hint in (Table, Sample):
                 self.context[name] = hint
@@ -67,7 +76,7 @@ class Primitive:
 
     def apply(self, arguments: Sequence[Any], result: Type, rows: int, context: dict[type, Any]) -> Values:
         """Call the function, check what it returns, and let undefined values spread."""
-        named = {parameter.name: value for parameter, value in zip(self.parameters, arguments, strict=True)}
+        named = {p.name: _read_only(value) for p, value in zip(self.parameters, arguments, strict=True)}
         try:
             with np.errstate(all="ignore"):
                 values = self.function(
@@ -89,7 +98,10 @@ class Primitive:
     def _checked(self, values: Any, result: Type, rows: int) -> Values:
         if result is Type.OBJECT and isinstance(values, list):
             values = np.fromiter(values, object)  # np.array would unpack tuples
-        values = np.asarray(values)
+        try:
+            values = np.asarray(values)
+        except ValueError:
+            values = np.fromiter(values, object)  # ragged, and refused below
         if values.shape == () and not self.parameters:
             values = np.full(rows, values)
         if values.shape != (rows,):
@@ -113,6 +125,14 @@ class Primitive:
         return slot
 
 
+def _read_only(argument: Any) -> Any:
+    """Arguments are the table's own cells, or values that other programs share."""
+    if isinstance(argument, np.ndarray):
+        argument = argument.view()
+        argument.setflags(write=False)
+    return argument
+
+
 def as_slot(hint: Any) -> Slot | None:
     if get_origin(hint) is Annotated and isinstance(get_args(hint)[1], Type):
         return get_args(hint)[1]
@@ -132,7 +152,11 @@ def primitive(function: Any = None, /, *, name: str | None = None, **options: An
     """
 
     def wrap(function: Callable[..., Any]) -> Primitive:
-        if function.__qualname__ == function.__name__ not in (*function.__globals__, "<lambda>"):
+        if not inspect.isfunction(function):
+            raise PrimitiveError(f"{function!r} is not a Python function. Call it from an annotated `def`.")
+        if function.__qualname__ == function.__name__ and (
+            function.__globals__.get(function.__name__) is not function
+        ):
             function.__qualname__ += ".function"  # the decorator takes over the name, and pickle must find it
         return Primitive(name or function.__name__.removesuffix("_"), function, **options)
 

@@ -1,13 +1,15 @@
-"""From a derivation to text."""
+"""From a derivation to text. Only white space differs between layouts, so all of them parse alike."""
 
 import keyword
 import math
+from dataclasses import dataclass, field
 
 from dsl.grammar import Symbol
-from dsl.program import Leaf, Node, Tree
+from dsl.program import Leaf, Node, Tree, unwrap
 
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}", ",", ":", ";")
 _INDENT = "  "
+_NARROWEST = 24  # however deep a part lies, it may take this much room
 
 
 def one_line(tree: Tree, marked: bool = False) -> str:
@@ -16,51 +18,125 @@ def one_line(tree: Tree, marked: bool = False) -> str:
         text = tree.terminal.show(tree.value)
         return f"{tree.terminal.name}[{text}]" if marked else text
     text = ""
-    for space, part in _parts(tree):
-        text += space + (part if isinstance(part, str) else one_line(part, marked))
-    return text
+    for before, child in zip(words(tree), tree.children, strict=False):
+        text += before + one_line(child, marked)
+    return text + words(tree)[-1]
+
+
+def words(node: Node) -> list[str]:
+    """The text before each child and after the last, with its spaces."""
+    texts, symbols = [""], node.alternative.production.symbols
+    for i, symbol in enumerate(symbols):
+        texts[-1] += " " * (i > 0 and _spaced(symbols[i - 1], symbol))
+        if symbol.literal:
+            texts[-1] += symbol.text
+        else:
+            texts.append("")
+    return texts
 
 
 def layout(tree: Tree, width: float = math.inf, marked: bool = False) -> list[str]:
-    """Lines of about `width` characters. A chain of one operator, or of `else if`, stays at one indent."""
+    """Lines of about `width` characters. Each branch of an `if` gets a line even where all would fit."""
+    tree = unwrap(tree)
     flat = one_line(tree, marked)
-    if isinstance(tree, Leaf) or math.isinf(width) or (len(flat) <= width and not _branches(tree)):
+    if isinstance(tree, Leaf) or math.isinf(width):
         return [flat]
-    lines, parts, broken = [""], _parts(tree), False
-    children = [i for i, (_, part) in enumerate(parts) if not isinstance(part, str)]
-    for i, (space, part) in enumerate(parts):
-        if isinstance(part, str):
-            if broken and part not in _CLOSERS:
-                lines.append(part)
-            else:
-                lines[-1] += space + part
-            broken = False
-            continue
-        first, *rest = layout(part, width - len(_INDENT) * (i != children[-1]), marked)
-        chained = i == children[-1] and isinstance(part, Node) and part.alternative is tree.alternative
-        if rest and _branches(tree) and not chained and i != children[0]:
-            lines += [_INDENT + line for line in (first, *rest)]
-        else:
-            lines[-1] += space + first
-            lines += rest if chained or len(parts) == 1 else [_INDENT + line for line in rest]
-        broken = not (_branches(tree) and i == children[0])
+    if _is_conditional(tree):
+        return _conditional(tree, width, marked)
+    if len(flat) <= width or not tree.children:
+        return [flat]
+    return (_chain if _is_infix(tree) else _call)(tree, width, marked)
+
+
+def _conditional(node: Node, width: float, marked: bool) -> list[str]:
+    """A long `then` branch is indented; a run of `else if` is not."""
+    (opening, then, otherwise, closing), (condition, yes, no) = words(node), node.children
+    lines = _hang([opening], layout(condition, _room(width, len(opening + then)), marked))
+    lines = _branch(lines, then, layout(yes, _room(width, len(_INDENT)), marked), width)
+    if _is_conditional(no):
+        first, *rest = layout(no, width, marked)
+        lines += [otherwise.lstrip() + first, *rest]
+    else:
+        lines += _branch([""], otherwise.lstrip(), layout(no, _room(width, len(_INDENT)), marked), width)
+    lines[-1] += closing
     return lines
 
 
-def _branches(tree: Node) -> bool:
-    return tree.alternative.production.alias == "if" or (
-        len(tree.alternative.production.symbols) == 1
-        and any(isinstance(c, Node) and _branches(c) for c in tree.children)
+def _branch(lines: list[str], word: str, branch: list[str], width: float) -> list[str]:
+    if len(branch) == 1 and len(lines[-1] + word + branch[0]) <= width:
+        return _hang(lines, [word + branch[0]])
+    return _hang(lines, [word.rstrip()]) + [_INDENT + line for line in branch]
+
+
+@dataclass
+class _Operand:
+    tree: Tree
+    operator: str = ""
+    opens: list[str] = field(default_factory=list)
+    closes: list[str] = field(default_factory=list)
+
+
+def _chain(node: Node, width: float, marked: bool) -> list[str]:
+    """A run of one operator: an operand to a line, in a column, with the run's own brackets set apart."""
+    operands, pending = [], [_Operand(node)]
+    while pending:
+        operand = pending.pop()
+        if isinstance(part := unwrap(operand.tree), Node) and _is_infix(part) and words(part) == words(node):
+            opening, operator, closing = (word.strip() for word in words(part))
+            pending.append(_Operand(part.children[1], operator, [], [closing, *operand.closes]))
+            pending.append(_Operand(part.children[0], operand.operator, [*operand.opens, opening]))
+        else:
+            operands.append(operand)
+    operators = len(words(node)[1].strip())
+    brackets = min(max(len(_join(operand.opens)) for operand in operands), 4)
+    lines = []
+    for operand in operands:
+        margin = f"{operand.operator:<{operators}} " + f"{_join(operand.opens):>{brackets}} " * (brackets > 0)
+        lines += _hang([margin], layout(operand.tree, _room(width, len(margin)), marked))
+        lines[-1] = f"{lines[-1]} {_join(operand.closes)}".rstrip()
+    return lines
+
+
+def _call(node: Node, width: float, marked: bool) -> list[str]:
+    """Arguments stand under the first, and a word between two children starts a line."""
+    texts = words(node)
+    lines = [texts[0]]
+    for i, child in enumerate(node.children):
+        if i and texts[i].strip() in _CLOSERS:
+            lines[-1] += texts[i].rstrip()
+            lines.append(" " * len(texts[0]))
+        elif i:
+            lines.append(_INDENT + texts[i].lstrip())
+        lines = _hang(lines, layout(child, _room(width, len(lines[-1])), marked))
+    lines[-1] += texts[-1]
+    return lines
+
+
+def _hang(lines: list[str], block: list[str]) -> list[str]:
+    """Carry on the last line with a block, whose other lines stay under its first."""
+    return [*lines[:-1], lines[-1] + block[0], *(" " * len(lines[-1]) + line for line in block[1:])]
+
+
+def _join(brackets: list[str]) -> str:
+    return ("" if set(brackets) <= {"", *_OPENERS, *_CLOSERS} else " ").join(brackets)
+
+
+def _room(width: float, taken: int) -> float:
+    return max(width - taken, min(width, _NARROWEST))
+
+
+def _is_conditional(tree: Tree) -> bool:
+    node = unwrap(tree)
+    return (
+        isinstance(node, Node)
+        and node.alternative.production.alias == "if"
+        and len(node.children) == 3
+        and all(word.strip() not in ("", *_CLOSERS) for word in words(node)[1:3])
     )
 
 
-def _parts(tree: Node) -> list[tuple[str, str | Tree]]:
-    """Each literal or child, with the space that goes before it."""
-    children, symbols = iter(tree.children), tree.alternative.production.symbols
-    return [
-        (" " * (i > 0 and _spaced(symbols[i - 1], symbol)), symbol.text if symbol.literal else next(children))
-        for i, symbol in enumerate(symbols)
-    ]
+def _is_infix(node: Node) -> bool:
+    return len(node.children) == 2 and words(node)[1].strip() not in ("", *_CLOSERS)
 
 
 def _spaced(left: Symbol, right: Symbol) -> bool:

@@ -39,6 +39,13 @@ def walk(tree: Tree) -> Iterator[Tree]:
             pending += reversed(tree.children)
 
 
+def unwrap(tree: Tree) -> Tree:
+    """Past the alternatives that only name another rule, which add nothing to the text or the value."""
+    while isinstance(tree, Node) and tree.alternative.production.is_link:
+        tree = tree.children[0]
+    return tree
+
+
 def check_depth(depth: int) -> None:
     if depth > MAX_DEPTH:
         raise ProgramError(f"The program is nested more deeply than the limit of {MAX_DEPTH} levels.")

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Kind = Literal["flag", "category", "numeric"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+MAX_COLUMNS = 100_000
+MAX_CLASSES = 10_000
 FLAG_WORDS = {"false": False, "true": True, "no": False, "yes": True}
 
 
@@ -40,6 +42,13 @@ class Schema:
     def __post_init__(self) -> None:
         object.__setattr__(self, "columns", tuple(self.columns))
         object.__setattr__(self, "classes", tuple(self.classes))
+        if len(self.columns) > MAX_COLUMNS:
+            raise TableError(f"The table has more than the limit of {MAX_COLUMNS:,} columns. Drop some.")
+        if not 0 < len(self.classes) <= MAX_CLASSES:
+            raise TableError(
+                f"{self.target!r} has {len(self.classes):,} classes, but needs from 1 to {MAX_CLASSES:,}. "
+                "Check that it is the target, and not an ID or a measurement."
+            )
         for name, times in Counter(column.name for column in self.columns).items():
             if times > 1:
                 raise TableError(f"{times} columns are named {name!r}. Give each its own name.")

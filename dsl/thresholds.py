@@ -81,7 +81,7 @@ def _cheapest_positive(first: Floats, last: Floats, middle: Floats) -> Threshold
     exponent = np.floor(np.log10(span)).astype(np.int64) + 1
     while len(rows):
         least = _least_mantissa(first[rows], exponent)
-        fits = _value(least, exponent) <= last[rows]
+        fits = _value(least, exponent, last[rows]) <= last[rows]
         done, least, scale = rows[fits], least[fits], exponent[fits]
         beyond = _least_mantissa(np.nextafter(last[done], np.inf), scale)
         most = np.where(np.isinf(last[done]), least, np.minimum(beyond, 1 << _size(least)) - 1)
@@ -96,7 +96,7 @@ def _least_mantissa(at_least: Floats, exponent: Ints) -> Ints:
     for step in (1, -1):  # the division was rounded
         rows = np.arange(len(mantissa))
         while len(rows):
-            short = _value(mantissa[rows] + min(step, 0), exponent[rows]) < at_least[rows]
+            short = _value(mantissa[rows] + min(step, 0), exponent[rows], at_least[rows]) < at_least[rows]
             rows = rows[short if step > 0 else ~short]
             mantissa[rows] += step
     return mantissa
@@ -107,14 +107,15 @@ def _scaled(values: Floats, exponent: Ints) -> Floats:
     return values / _POWERS[half + 400] / _POWERS[exponent - half + 400]
 
 
-def _value(mantissa: Ints, exponent: Ints) -> Floats:
-    """float(Decimal(mantissa, exponent)). One operation on two exact floats rounds the same way."""
+def _value(mantissa: Ints, exponent: Ints, near: Floats) -> Floats:
+    """float(Decimal(mantissa, exponent)), or close enough to it to compare with `near` the same way."""
     power = _POWERS[np.abs(exponent) + 400]
     values = np.where(exponent < 0, mantissa / power, mantissa * power)
-    inexact = np.flatnonzero((mantissa > 2**53) | (np.abs(exponent) > 22))
-    values[inexact] = [
-        float(Decimal(*pair)) for pair in zip(mantissa[inexact], exponent[inexact], strict=True)
-    ]
+    exact = (mantissa <= 2**53) & (np.abs(exponent) <= 22)  # one operation on two exact floats
+    clear = (np.abs(exponent) < 280) & (np.abs(values - near) > values * 2.0**-50)
+    rows = np.flatnonzero(~exact & ~clear)
+    pairs = zip(mantissa[rows].tolist(), exponent[rows].tolist(), strict=True)
+    values[rows] = [float(Decimal(*pair)) for pair in pairs]
     return values
 
 

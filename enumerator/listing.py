@@ -8,11 +8,12 @@ from typing import Any
 
 from dsl import BoundLanguage, MDLError, Program, Table
 from dsl.measure import Cost, Measure
-from dsl.program import Leaf, Node, Tree
+from dsl.program import Leaf, Node, Tree, check_depth
 from dsl.rules import Alternative, Rule
 from dsl.terminals import Terminal
 
 Symbol = Rule | Terminal
+MAX_LENGTH = 2_000
 
 
 class Listing:
@@ -26,20 +27,24 @@ class Listing:
         self._values: dict[Terminal, list[Any]] = {}
 
     def count(self, symbol: Symbol, length: int) -> int:
+        if length > MAX_LENGTH:
+            raise MDLError(f"Programs are counted up to a length of {MAX_LENGTH:,}. Ask for a shorter one.")
         counts = self._counts.setdefault(symbol, [])
         while len(counts) <= length:  # upwards, so that the recursion stays shallow
             counts.append(self._count(symbol, len(counts)))
         return counts[length] if length >= 0 else 0
 
-    def nth(self, symbol: Symbol, length: int, index: int) -> Tree:
+    def nth(self, symbol: Symbol, length: int, index: int, depth: int = 1) -> Tree:
         if isinstance(symbol, Terminal):
             return Leaf(
                 symbol, symbol.nth(length, index) if self.measure.in_bits else self._every(symbol)[index]
             )
+        check_depth(depth)
         for alternative in symbol.alternatives:
             if index < (size := self._count_alternative(alternative, length)):
                 left = length - self.measure.of_alternative(alternative)
-                return Node(alternative, self._nth_children(alternative.children, left, index))
+                places = self._places(alternative.children, left, index)
+                return Node(alternative, tuple([self.nth(*place, depth + 1) for place in places]))
             index -= size
         raise IndexError(index)
 
@@ -72,13 +77,14 @@ class Listing:
             if first := self.count(children[0], share):
                 yield share, first, self._count_children(children[1:], length - share)
 
-    def _nth_children(self, children: tuple[Symbol, ...], length: int, index: int) -> tuple[Tree, ...]:
+    def _places(self, children: tuple[Symbol, ...], length: int, index: int) -> list[tuple[Symbol, int, int]]:
+        """Each child of the index-th combination, with its length and its own index at that length."""
         if len(children) <= 1:
-            return (self.nth(children[0], length, index),) if children else ()
+            return [(child, length, index) for child in children]
         for share, first, rest in self._shares(children, length):
             if index < first * rest:
-                others = self._nth_children(children[1:], length - share, index % rest)
-                return (self.nth(children[0], share, index // rest), *others)
+                others = self._places(children[1:], length - share, index % rest)
+                return [(children[0], share, index // rest), *others]
             index -= first * rest
         raise IndexError(index)
 
@@ -106,6 +112,7 @@ def count(language: BoundLanguage, length: int, *, cost: Cost = None, X: Any = N
 def counts(language: BoundLanguage, max_length: int, *, cost: Cost = None, X: Any = None) -> dict[int, int]:
     """The number of programs at each length that has any."""
     listing = _listing(language, cost, X)
+    listing.count(language.start, max_length)  # refuses at once what is too long
     return {length: n for length in range(max_length + 1) if (n := listing.count(language.start, length))}
 
 

@@ -8,7 +8,21 @@ import numpy as np
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from dsl import Bool, Column, GrammarError, Int, Label, Language, Real, Sample, Schema, Table, primitive
+from dsl import (
+    Bool,
+    Column,
+    GrammarError,
+    Int,
+    Label,
+    Language,
+    Program,
+    Real,
+    Sample,
+    Schema,
+    Table,
+    primitive,
+)
+from enumerator.listing import Listing
 from enumerator.result import Problem
 
 
@@ -283,3 +297,20 @@ def problems(draw, language, *, costs=True, **table):
             continue
     weights = st.tuples(*[st.sampled_from([1, 2, 3, 7])] * len(schema.classes))
     return Problem(bound, sample, draw(st.none() | weights), cost)
+
+
+@st.composite
+def drawn_programs(draw, language, *, max_bits=48):
+    """A program of the language, over a random schema."""
+    return draw(programs_of(draw(problems(language, costs=False)).language, max_bits=max_bits))
+
+
+@st.composite
+def programs_of(draw, bound, *, max_bits=48):
+    listing = Listing(bound.measure())
+    lengths = range(listing.measure.shortest[bound.start] + max_bits)
+    random = Random(draw(st.binary(min_size=8, max_size=8)))
+    length = random.choice([n for n in lengths if listing.count(bound.start, n)])
+    return Program(
+        bound, listing.nth(bound.start, length, random.randrange(listing.count(bound.start, length)))
+    )

@@ -1,6 +1,6 @@
 """The search agrees with the naive oracle at every length.
 
-MDL_TEST_SCALE multiplies the examples, and MDL_ORACLE_PROGRAMS sets how many programs the oracle runs in each.
+MDL_TEST_SCALE multiplies the examples, and MDL_ORACLE_PROGRAMS sets the oracle's budget in each.
 """
 
 import os
