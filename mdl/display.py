@@ -7,10 +7,13 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from dsl import BoundLanguage, Program
+from dsl import Language, Program, Schema
+from dsl.prefixes import open_end
 from mdl import wording
+from mdl.catalogue import Catalogue
 from mdl.frontiers import Frontier, Row
 from mdl.guarantee import Guarantee, at_most
+from mdl.scoring import Score
 from mdl.task import Tally
 from mdl.wording import counted, printable, some
 
@@ -50,12 +53,11 @@ def grid(headers: Sequence[str], rows: Iterable[Sequence[object]], wrap: bool = 
     return table
 
 
-def table_view(language: BoundLanguage, rows: int, source: str, target_note: str = "") -> Group:
+def table_view(schema: Schema, rows: int, source: str, target_note: str = "") -> Group:
     """What was read, so that a wrong type or target is seen at once."""
-    schema = language.schema
     kinds = wording.columns_by_kind(schema)
     lines = [(kind, some(names)) for kind, names in kinds.items()]
-    classes = f"{counted(len(schema.classes), 'class', 'classes')}: {some(language.class_names.spellings)}"
+    classes = f"{counted(len(schema.classes), 'class', 'classes')}: {some(map(str, schema.classes))}"
     lines.append(("target", f"{schema.target}{target_note}, with {classes}"))
     legend = "(? marks those with missing cells)" if any(c.missing for c in schema.columns) else ""
     return Group(
@@ -127,6 +129,62 @@ def verdict_view(program: Program, tallies: Mapping[str, Tally], guarantee: Guar
         grid(["class", *(f"{name} errors>".lstrip() for name in tallies)], lines),
         say(wording.baseline(program, tallies.values())),
         *([say(), say(guarantee)] if guarantee else []),
+    )
+
+
+def score_view(score: Score) -> Group:
+    length = f" and length {score.length} under the cost" if score.length != score.bits else ""
+    weighted = f" Weighted by class, its error is {score.error:.1%}." * score.guarantee.by_class
+    return Group(
+        say(
+            f"This {score.program.language.name} program has {counted(score.bits, 'bit')}{length}.{weighted}"
+        ),
+        verdict_view(score.program, {"": score.tally}, score.guarantee),
+    )
+
+
+def code_view(program: Program) -> Table:
+    """Each choice in a program, and its part of the codeword."""
+    rows = [(len(bits), bits, choice) for choice, bits in program.explain()]
+    return grid(["bits>", "code>", "choice"], [*rows, (program.bits, "", "in all")])
+
+
+def catalogue_view(listed: Catalogue) -> Group:
+    total, unit = sum(listed.counts.values()), "length>" if listed.kraft_sum is None else "bits>"
+    rows = [(length, program.codeword, program) for length, program in listed.programs]
+    kraft = (
+        f"Their Kraft sum, of 2^-bits, is {listed.kraft_sum:.6g}; in a prefix-free code it never passes 1."
+        if listed.kraft_sum
+        else ""
+    )
+    return Group(
+        grid([unit, "codeword", "program"], rows),
+        "",
+        grid([unit, "programs>"], ((length, f"{n:,}") for length, n in listed.counts.items())),
+        say(f"{counted(total, 'program')} in all, with {len(rows):,} listed.", kraft),
+    )
+
+
+def grammar_view(language: Language) -> Group:
+    productions, end = language.grammar.productions, open_end(language.grammar)
+    size = (
+        f"{counted(len({p.rule for p in productions}), 'rule')}, {counted(len(productions), 'alternative')}"
+    )
+    tokens = (
+        f"As token strings its programs are not prefix-free: a whole one can go on, by `{end}` "
+        f"(line {end.line}). Their codewords are prefix-free all the same, so the bounds hold."
+        if end
+        else "Its programs are prefix-free as token strings, and so are their codewords."
+    )
+    return Group(
+        Text(
+            "\n".join(map(printable, language.text.expandtabs().splitlines())),
+            no_wrap=True,
+            overflow="ignore",
+        ),
+        "",
+        say(f"{language.name} is a sound grammar: {size}."),
+        say(tokens),
     )
 
 

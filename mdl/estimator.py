@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -36,6 +36,8 @@ class ProgramClassifier(ClassifierMixin, BaseEstimator):
     learner: ClassVar[str]  # its name in model files and on the command line
     delta: float
     schema: Schema | None
+
+    fit: Callable[..., Self]
 
     def predict(self, X: Any, length: int | None = None) -> Values:
         """The chosen program's labels, or those of the frontier's best program of at most `length`."""

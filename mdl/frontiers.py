@@ -85,13 +85,25 @@ class Frontier:
         return replace(self, rows=self.rows if rows is None else tuple(rows), chosen=chosen, chosen_by=by)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
+        """Plain values, for JSON. Those of the chosen row, if there is one, stand at the top."""
+        schema, row = self.language.schema, self.chosen
+        values = {
             "language": self.language.name,
+            "target": schema.target,
+            "classes": schema.classes,
+            "positive": schema.positive if len(schema.classes) == 2 else None,
+            "class_weights": self.weights,
+            "types": {column.name: column.kind for column in schema.columns},
             "cost": self.cost,
             "frontier": [row.to_dict() for row in self],
             "proved_to": self.proved_to,
+            "no_fit_to": self.no_fit_to,
             "stop_reason": self.stop_reason,
         }
+        if row is None:
+            return values
+        promise = row.guarantee.to_dict() if row.guarantee else {"bound": None}
+        return row.to_dict() | promise | {"chosen_by": self.chosen_by} | values
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
+from typing import Any
 
 from dsl import Program
 from mdl.task import Tally
@@ -35,6 +36,10 @@ class Guarantee:
     @property
     def worst(self) -> float:
         return max([self.bound, *self.class_bounds.values()])
+
+    def to_dict(self) -> dict[str, Any]:
+        by_class = {str(label): bound for label, bound in self.class_bounds.items()}
+        return {"bound": self.bound, "class_bounds": by_class, "delta": self.delta, "guarantee": str(self)}
 
     def _limit(self, count: Callable[[Sequence[int]], int]) -> float:
         from mdl.bounds import held_out_bound, occam_bound  # scipy is slow to import

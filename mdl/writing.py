@@ -1,11 +1,19 @@
-"""Writing files so that a failure leaves the old one whole."""
+"""Writing files: a failure leaves the old one whole, and text stays text."""
 
+import csv
+import io
 import os
+import re
 import shutil
 import uuid
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from dsl.errors import MDLError
+
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.+-]*\Z))")  # a signed number or a lone sign calls nothing
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
@@ -46,3 +54,17 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         needed.append(folder)
     if not all(os.access(place, os.W_OK) for place in needed):
         raise MDLError(f"Cannot write {path}: permission denied. Choose another place.")
+
+
+def as_csv(columns: Mapping[str, Iterable[Any]]) -> str:
+    """A table in which no text can act as a formula in a spreadsheet, or as a command in a terminal."""
+    text = io.StringIO()
+    rows = [columns, *zip(*columns.values(), strict=True)]
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _inert(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], "'" * bool(_FORMULA.match(cell)) + cell)

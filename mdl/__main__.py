@@ -1,0 +1,4 @@
+from mdl.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="mdl")

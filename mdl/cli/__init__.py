@@ -1,0 +1,37 @@
+"""The `mdl` command. At their top these modules import only click, so that `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from mdl.cli import frontier, languages, learn, listing, predict, score
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Bad input gets its message and no traceback."""
+        try:
+            return super().invoke(ctx)
+        except ValueError as error:
+            from dsl import MDLError
+            from mdl.wording import printable
+
+            if not isinstance(error, MDLError):
+                raise
+            raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="mdl-synth")
+def main() -> None:
+    """Learn the shortest program that explains a table, in a language that a grammar defines.
+
+    Try `mdl learn`, and then `mdl learn DATA.csv --target COLUMN`.
+    """
+
+
+for module in (learn, frontier, predict, score, listing, languages):
+    main.add_command(module.command)

@@ -1,0 +1,73 @@
+"""The table that a command was given."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Self
+
+import click
+import pandas as pd
+from rich.console import RenderableType
+
+from dsl import Schema, TableError
+from mdl.cli.console import note
+from mdl.display import table_view
+from mdl.reading import id_like, read_table
+from mdl.reading.layout import clean
+
+BUNDLED = "Fisher's irises, from scikit-learn"
+
+
+@dataclass(frozen=True)
+class Data:
+    source: str
+    X: pd.DataFrame
+    y: pd.Series
+    schema: Schema
+    reading: dict[str, Any]  # the options of read_table
+
+    @classmethod
+    def read(cls, path: str | None, options: dict[str, Any]) -> Self:
+        """Take the options for reading out of `options`. `types` and `positive` stay, for the learner."""
+        reading = {name: options.pop(name) for name in ("target", "drop", "types", "encoding", "decimal")}
+        X, y = _bundled(reading) if path is None else read_table(path, **reading)
+        types = {
+            name: kind for given, kind in (reading["types"] or {}).items() if (name := clean(given)) in X
+        }
+        options["types"] = types or None
+        for name in id_like(X):
+            note(f"Note: {name!r} looks like an identifier. If it is one, leave it out with --drop.")
+        return cls(path or BUNDLED, X, y, Schema.infer(X, y, types=types), reading)
+
+    def read_alike(self, path: str) -> tuple[pd.DataFrame, pd.Series]:
+        """A second file, such as a validation set, read with this one's types and spellings."""
+        types, levels = types_and_levels(self.schema)
+        given: dict[str, Any] = {"target": self.schema.target, "drop": (), "types": types}
+        return read_table(path, **(self.reading | given), levels=levels)
+
+    def view(self) -> RenderableType:
+        default = self.reading["target"] is None
+        return table_view(self.schema, len(self.X), self.source, " (the last column)" * default)
+
+
+def types_and_levels(schema: Schema) -> tuple[dict[str, str], dict[str, Any]]:
+    levels = {column.name: column.levels for column in schema.columns if column.kind == "category"}
+    return {column.name: column.kind for column in schema.columns}, levels | {schema.target: schema.classes}
+
+
+def _bundled(reading: dict[str, Any]) -> tuple[pd.DataFrame, pd.Series]:
+    from sklearn.datasets import load_iris
+
+    if any(reading.values()):
+        raise TableError("--target, --drop and --types describe a file. Name one: mdl learn DATA.csv.")
+    iris = load_iris()
+    names = [name.removesuffix(" (cm)").replace(" ", "_") for name in iris.feature_names]
+    return pd.DataFrame(iris.data, columns=names), pd.Series(iris.target_names[iris.target], name="species")
+
+
+def check_apart(inputs: list[str | None], outputs: list[str | None]) -> None:
+    """An output must take the place of neither an input nor another output."""
+    taken = {os.path.realpath(os.path.expanduser(path)) for path in inputs if path}
+    for path in filter(None, outputs):
+        if (place := os.path.realpath(os.path.expanduser(path))) in taken:
+            raise click.UsageError(f"{path!r} is named twice, and would be overwritten. Choose another name.")
+        taken.add(place)

@@ -1,0 +1,31 @@
+from typing import Any
+
+import click
+
+from mdl.cli import options
+
+
+@click.command("frontier", short_help="The least training error at each length, on all rows.")
+@click.argument("path", metavar="DATA")
+@options.table
+@options.class_weight
+@options.language
+@options.search
+@click.option("--seed", type=int, hidden=True, expose_value=False)  # accepted, but nothing here is random
+@options.as_json
+def command(path: str, as_json: bool, **given: Any) -> None:
+    """The program with the least training error at each length, on all the rows of DATA."""
+    from mdl.cli.console import progress_bar, show, show_json
+    from mdl.cli.data import Data
+    from mdl.display import frontier_view
+    from mdl.frontiers import frontier
+
+    data = Data.read(path, given)
+    if not as_json:
+        show(data.view(), more=True)
+    with progress_bar() as progress:
+        found = frontier(data.X, data.y, progress=progress, **given)
+    if as_json:
+        show_json(found.to_dict())
+    else:
+        show(frontier_view(found, whole=True), whole=True)

@@ -1,0 +1,77 @@
+from typing import Any
+
+import click
+
+from mdl.cli import options
+
+
+@click.command("learn", short_help="Learn a program from a table.")
+@click.argument("path", metavar="[DATA]", required=False)
+@click.option(
+    "--learner", type=click.Choice(["srm", "mdl"]), default="srm", help="mdl allows no error [srm]."
+)
+@click.option(
+    "--select",
+    type=click.Choice(["validation", "bound", "two-part"]),
+    help="How SRM chooses a length [validation].",
+)
+@click.option("--max-error", metavar="E", type=float, help="Take the shortest program with a bound up to E.")
+@click.option("--validation", metavar="FILE", help="Validation rows of your own.")
+@options.size("--validation-size", "The share, or the number, of rows to hold out [0.25].")
+@click.option("--cv", metavar="K", type=int, help="Choose the length by K-fold cross-validation.")
+@click.option("--refit", is_flag=True, default=None, help="Search again on all rows at the chosen length.")
+@options.delta
+@options.output("--out", "Save the model as JSON.")
+@options.table
+@options.class_weight
+@options.language
+@options.search
+@options.seed
+@options.as_json
+def command(
+    path: str | None, learner: str, validation: str | None, out: str | None, as_json: bool, **given: Any
+) -> None:
+    """Learn a program from DATA, a CSV, TSV or xlsx file, or else from a bundled table.
+
+    Shows the best program of each length, the one chosen, and a bound on its error on new rows.
+    """
+    from mdl.cli.console import note, progress_bar, show, show_json
+    from mdl.cli.data import Data, check_apart
+    from mdl.display import frontier_view, model_view
+    from mdl.frontiers import NoProgramError
+    from mdl.model_files import LEARNERS
+
+    check_apart([path, validation, given["language"]], [out])
+    _check_applies(learner, LEARNERS[learner], given, {"validation": validation})
+    data = Data.read(path, given)
+    tables = {"validation": data.read_alike(validation)} if validation else {}
+    model = LEARNERS[learner](**{name: value for name, value in given.items() if value is not None})
+    if not as_json:
+        show(data.view(), more=True)
+    try:
+        with progress_bar() as progress:
+            model.fit(data.X, data.y, progress=progress, **tables)
+    except NoProgramError as error:
+        if as_json:
+            show_json(error.frontier.to_dict() | {"program": None, "bound": None, "error": str(error)})
+        else:
+            show(frontier_view(error.frontier), more=True)
+        raise
+    if as_json:
+        show_json({"learner": learner} | model.frontier_.to_dict())
+    else:
+        show(model_view(model.frontier_))
+    if out:
+        model.save(out)
+        note(f"Saved the model as {out}.")
+
+
+def _check_applies(learner: str, kind: Any, settings: dict[str, Any], tables: dict[str, Any]) -> None:
+    """An option that the learner would ignore is a mistake."""
+    import inspect
+
+    own = ("select", "max_error", "validation_size", "cv", "refit")
+    known = {*inspect.signature(kind).parameters, *inspect.signature(kind.fit).parameters}
+    for name, value in ({name: settings[name] for name in own} | tables).items():
+        if value is not None and name not in known:
+            raise click.UsageError(f"--{name.replace('_', '-')} does not apply to --learner {learner}.")

@@ -1,0 +1,148 @@
+"""Options that several commands share. Each reaches its command under the name that it has in Python."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
+    """NAME=VALUE, repeated or joined by commas. A name may itself hold commas and equals signs."""
+    pairs = {}
+    for text in given:
+        parts = text.split(",")
+        for item in parts if all("=" in part for part in parts) else [text]:
+            name, equals, value = item.rpartition("=")
+            if not equals:
+                raise click.BadParameter(f"{text!r} is not {option.metavar}.")
+            pairs[name.strip()] = value.strip()
+    return pairs or None
+
+
+def _class_weight(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    if given == ("balanced",):
+        return "balanced"
+    pairs = _pairs(context, option, given)
+    return pairs and {label: _number(weight) for label, weight in pairs.items()}
+
+
+def _number(text: str) -> float:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a number.") from None
+
+
+def _size(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    return None if text is None else _number(text)
+
+
+def _int_range(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    try:
+        low, high = map(int, text.split(".."))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not LO..HI, such as 0..9 or -5..5.") from None
+    return low, high
+
+
+def _primitives(_: click.Context, __: click.Parameter, paths: tuple[str, ...]) -> list[Any] | None:
+    if not paths:
+        return None
+    from mdl.primitive_files import read_primitives
+
+    return [primitive for path in paths for primitive in read_primitives(path)]
+
+
+def _megabytes(_: click.Context, __: click.Parameter, size: int | None) -> int | None:
+    return size and size << 20
+
+
+def _writable(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
+    if path is not None:
+        from mdl.writing import check_writable
+
+        check_writable(path)
+    return path
+
+
+def output(name: str, help: str) -> Decorator:
+    """A file to write. A bad place is reported before any search."""
+    return click.option(name, metavar="FILE", callback=_writable, help=help)
+
+
+def size(name: str, help: str) -> Decorator:
+    """A share of the rows, or a number of them."""
+    return click.option(name, metavar="F", callback=_size, help=help)
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+primitives = click.option(
+    "--primitives",
+    metavar="FILE.py",
+    multiple=True,
+    callback=_primitives,
+    help="Run this Python file, and use its @primitive functions.",
+)
+int_range = click.option(
+    "--int-range", metavar="LO..HI", callback=_int_range, help="The values that INT may take."
+)
+cost = click.option(
+    "--cost", metavar="NAME[=N],...", help="Count these (TEST, nodes, and,or ...) in place of bits."
+)
+delta = click.option("--delta", metavar="P", default=0.05, help="The chance that a bound fails [0.05].")
+class_weight = click.option(
+    "--class-weight",
+    metavar="balanced|LABEL=N",
+    multiple=True,
+    callback=_class_weight,
+    help="Count the errors on a class N times, or make the classes equal.",
+)
+file_format = together(
+    click.option("--encoding", metavar="NAME", help="Of a file that is not UTF-8, UTF-16 or Windows-1252."),
+    click.option("--decimal", metavar="MARK", help="'.' or ',', for a file that leaves it in doubt."),
+)
+table = together(
+    click.option("--target", metavar="COLUMN", help="The column of labels [the last]."),
+    click.option("--positive", metavar="LABEL", help="The class that a true/false program calls true."),
+    click.option("--drop", metavar="COLUMN", multiple=True, help="Leave a column out. Repeat it for more."),
+    click.option(
+        "--types",
+        metavar="COLUMN=TYPE",
+        multiple=True,
+        callback=_pairs,
+        help="Read a column as flag, category or numeric.",
+    ),
+    file_format,
+)
+language = together(
+    click.option(
+        "--language", metavar="NAME|FILE.lark", default="tree", help="See `mdl languages` for names [tree]."
+    ),
+    primitives,
+    int_range,
+    cost,
+)
+search = together(
+    click.option("--max-length", metavar="L", type=int, help="Try no longer programs."),
+    click.option("--exact", is_flag=True, help="Prove every length, however long that takes."),
+    click.option("--effort", metavar="X", default=1.0, help="Scale the work; 1 is about a second [1]."),
+    click.option("--time-limit", metavar="SECONDS", type=float, help="Stop then, with the best so far."),
+    click.option(
+        "--memory-limit", metavar="MIB", type=int, callback=_megabytes, help="A cap for the search, in MiB."
+    ),
+    click.option("--jobs", "n_jobs", metavar="N", default=-1, help="How many cores to use [all]."),
+)
+seed = click.option("--seed", "random_state", metavar="N", default=0, help="For splitting the rows [0].")
