@@ -126,7 +126,7 @@ def labelled(name: str, pair: Any) -> tuple[Any, Any]:
 
 def _features(X: Any) -> Any:
     """Frames and lists pass as they are, since an array would turn their numbers into text."""
-    if hasattr(X, "columns") or isinstance(X, list | tuple | dict):
+    if hasattr(X, "columns") or type(X) in (list, tuple, dict):
         return X
     try:
         return check_array(X, dtype=None, ensure_all_finite=False)
@@ -135,8 +135,11 @@ def _features(X: Any) -> Any:
 
 
 def _labels(y: Any) -> Any:
-    if y is None or len(shape := np.asarray(y, object).shape if isinstance(y, list) else np.shape(y)) == 1:
+    if y is None:
         return y
-    if shape[1:] != (1,):
+    shape = y.shape if hasattr(y, "shape") else np.asarray(y, object).shape
+    if shape[1:] == (1,):
+        return column_or_1d(y, warn=True)
+    if len(shape) != 1:
         raise TableError(f"y should be a 1d array of labels, but its shape is {shape}.")
-    return column_or_1d(y, warn=True)
+    return y
