@@ -10,7 +10,8 @@ from enumerator.result import Progress
 from mdl.frontiers import Frontier, bounded, candidates
 from mdl.selection import least_bound
 from mdl.splits import Split
-from mdl.task import Tally, Task
+from mdl.tally import Tally, tallies
+from mdl.task import Task
 
 Curve = dict[int, Tally]  # the validation errors of the best program from each length on
 
@@ -26,8 +27,8 @@ def refitted(task: Task, splits: Sequence[Split], delta: float = 0.05) -> Fronti
         if frontier.stop_reason == "interrupted":
             return least_bound(frontier)
         fold = candidates(share(task, i, searches).take(split.training))
-        validation = task.take(split.validation)
-        curves.append({row.length: validation.tally(row.program) for row in fold})
+        errors = tallies(fold.programs, task.sample.take(split.validation))
+        curves.append({row.length: tally for row, tally in zip(fold, errors, strict=True)})
         if fold.stop_reason in ("time_limit", "memory", "interrupted"):
             frontier = replace(frontier, stop_reason=fold.stop_reason)
     return by_length(task, frontier, curves)
@@ -38,17 +39,17 @@ def by_length(task: Task, frontier: Frontier, curves: Sequence[Curve]) -> Fronti
     lengths = sorted({row.length for row in frontier}.union(*curves))
     pooled = {length: Tally.pooled(_at(curve, length) for curve in curves) for length in lengths}
     ends = [*(row.length for row in frontier.rows[1:]), math.inf]
-    tallies = [
+    least = [
         min((pooled[length] for length in lengths if row.length <= length < end), key=task.error)
         for row, end in zip(frontier, ends, strict=True)
     ]
     rows = [
         replace(row, validation=tally, validation_error=task.error(tally))
-        for row, tally in zip(frontier, tallies, strict=True)
+        for row, tally in zip(frontier, least, strict=True)
     ]
-    best, folded = min(tallies, key=task.error), len(curves) > 1
+    best, folded = min(least, key=task.error), len(curves) > 1
     allowed = task.error(best) + folded * standard_error(task, best) / 2
-    chosen = next(row for row, tally in zip(rows, tallies, strict=True) if task.error(tally) <= allowed)
+    chosen = next(row for row, tally in zip(rows, least, strict=True) if task.error(tally) <= allowed)
     return replace(frontier, folds=len(curves)).choosing(chosen, "cv" if folded else "refit", rows)
 
 

@@ -14,7 +14,7 @@ from mdl.catalogue import Catalogue
 from mdl.frontiers import Frontier, Row
 from mdl.guarantee import Guarantee, at_most
 from mdl.scoring import Score
-from mdl.task import Tally
+from mdl.tally import Tally
 from mdl.wording import counted, printable, some
 
 MOST_ROWS = 24  # of a frontier or of classes, before some are left out

@@ -10,7 +10,8 @@ from dsl import BoundLanguage, MDLError, Program
 from enumerator.result import Problem, StopReason
 from enumerator.search import search
 from mdl.guarantee import Guarantee
-from mdl.task import LanguageSource, Tally, Task
+from mdl.tally import Tally, tallies
+from mdl.task import LanguageSource, Task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,6 +66,10 @@ class Frontier:
     folds: int = (
         0  # if not 0, validation errors are those of each length, on this many splits, before a refit
     )
+
+    @property
+    def programs(self) -> list[Program]:
+        return [row.program for row in self]
 
     @property
     def shortest_possible_fit(self) -> int:
@@ -175,22 +180,25 @@ def candidates(task: Task) -> Frontier:
     return found
 
 
-def judged(row: Row, training: Task, delta: float, validation: Task | None = None, among: int = 1) -> Row:
-    """The row with its errors by class and its guarantee, as one of `among` tried on the validation rows."""
-    seen, by_class = training.tally(row.program), training.class_weight is not None
-    if validation is None:
-        return replace(row, training=seen, guarantee=Guarantee(row.program, seen, delta, by_class))
-    held_out = validation.tally(row.program)
-    return replace(
-        row,
-        validation_error=validation.error(held_out),
-        training=seen,
-        validation=held_out,
-        guarantee=Guarantee(row.program, Tally.pooled([seen, held_out]), delta, by_class, held_out, among),
-    )
-
-
 def bounded(task: Task, delta: float) -> Frontier:
-    """The frontier of all rows, each program with its Occam bound."""
-    found = candidates(task)
-    return replace(found, rows=tuple(judged(row, task, delta) for row in found))
+    """The frontier, each program with its errors by class and its Occam bound."""
+    found, by_class = candidates(task), task.class_weight is not None
+    rows = tuple(
+        replace(row, training=seen, guarantee=Guarantee(row.program, seen, delta, by_class))
+        for row, seen in zip(found, tallies(found.programs, task.sample), strict=True)
+    )
+    return replace(found, rows=rows)
+
+
+def validated(found: Frontier, validation: Task) -> Frontier:
+    """A bounded frontier, tried on rows that had no part in finding it. They add a held-out bound."""
+
+    def tried(row: Row, held_out: Tally) -> Row:
+        assert row.guarantee is not None
+        seen = Tally.pooled([row.guarantee.seen, held_out])
+        guarantee = replace(row.guarantee, seen=seen, held_out=held_out, candidates=len(found))
+        return replace(
+            row, validation_error=validation.error(held_out), validation=held_out, guarantee=guarantee
+        )
+
+    return replace(found, rows=tuple(map(tried, found, tallies(found.programs, validation.sample))))

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from dsl import Program
-from mdl.task import Tally
+from mdl.tally import Tally
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from mdl.estimator import ProgramClassifier
 from mdl.frontiers import Frontier, Row
 from mdl.guarantee import Guarantee
 from mdl.json_values import from_json, survives, to_json
-from mdl.task import Tally
+from mdl.tally import Tally
 from mdl.writing import write_file
 
 KIND, FORMAT = "mdl-synth model", 1

@@ -8,7 +8,8 @@ import numpy as np
 from dsl import Program, ProgramError
 from mdl.checks import check_fraction
 from mdl.guarantee import Guarantee
-from mdl.task import LanguageSource, Tally, Task
+from mdl.tally import Tally, tallies
+from mdl.task import LanguageSource, Task
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def score(
         program = task.language.parse(program)
     else:
         raise ProgramError("The third argument of score(X, y, program) must be a Program or its text.")
-    tally = task.tally(program)
+    (tally,) = tallies([program], task.sample)
     errors = int(np.dot(task.weights(tally.rows), tally.errors))
     guarantee = Guarantee(program, tally, delta, by_class=task.class_weight is not None)
     return Score(program, program.bits, program.count(task.cost), errors, task.error(tally), tally, guarantee)

@@ -71,8 +71,9 @@ def check_fresh(sample: Sample, training: Rows, other: Rows, name: str) -> None:
     # Fresh rows repeat training rows about as often as those repeat each other (Good-Turing).
     expected = float(np.mean(np.bincount(known)[known] > 1))
     by_chance = expected + 3 * math.sqrt(1 / len(known) + 1 / len(given))
-    copied = repeats == len(given) >= 5 and expected == 0 and len(known) >= 20
-    if np.array_equal(known, given) or copied or repeats / len(given) > by_chance:
+    excerpt = repeats == len(given) >= 5 and expected == 0 and len(known) >= 20
+    shuffled = np.array_equal(np.sort(known), np.sort(given)) and len(np.unique(known)) >= 8
+    if np.array_equal(known, given) or shuffled or excerpt or repeats / len(given) > by_chance:
         raise TableError(
             f"{repeats:,} of the {len(given):,} {name} rows are also training rows, so no error measured "
             f"with them could be trusted. Give {name} rows of their own, or let the table be split."

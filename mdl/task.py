@@ -4,30 +4,20 @@ import os
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from dsl import BoundLanguage, Language, MDLError, Primitive, Program, Sample, Schema, Table, TableError
+from dsl import BoundLanguage, Language, MDLError, Primitive, Sample, Schema, Table, TableError
 from dsl.measure import Cost
 from dsl.schema import factorize_labels
 from dsl.types import Type
 from enumerator.result import Progress, Settings
 from mdl.checks import check_positive, check_whole
+from mdl.tally import Tally
 from mdl.weights import ClassWeight, class_weights
 
 LanguageSource = str | os.PathLike[str] | Language
-
-
-class Tally(NamedTuple):
-    """How many rows of each class a program gets wrong, and of how many."""
-
-    errors: tuple[int, ...]
-    rows: tuple[int, ...]
-
-    @classmethod
-    def pooled(cls, tallies: Iterable["Tally"]) -> Self:
-        return cls(*map(tuple, np.sum(list(tallies), axis=0).tolist()))
 
 
 @dataclass(frozen=True)
@@ -93,19 +83,16 @@ class Task:
     def with_settings(self, **changes: Any) -> Self:
         return replace(self, settings=replace(self.settings, **changes))
 
-    def counts(self, rows: Any = slice(None)) -> tuple[int, ...]:
-        """How many of these rows each class has."""
+    def counts(self) -> tuple[int, ...]:
+        """How many rows each class has."""
         classes = len(self.language.schema.classes)
-        return tuple(np.bincount(self.sample.labels[rows], minlength=classes).tolist())
+        return tuple(np.bincount(self.sample.labels, minlength=classes).tolist())
 
     def weights(self, counts: tuple[int, ...]) -> tuple[int, ...]:
         """A weight for each class, among rows with these counts."""
         if self.class_weight is None:
             return (1,) * len(counts)
         return class_weights(self.class_weight, self.language.schema, counts)
-
-    def tally(self, program: Program) -> Tally:
-        return Tally(self.counts(program.mistakes(self.sample)), self.counts())
 
     def error(self, tally: Tally) -> float:
         """The share of the rows that are wrong, with each class at its weight."""

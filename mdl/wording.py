@@ -6,7 +6,7 @@ from dsl import Program, Schema
 from dsl.schema import KINDS
 from dsl.types import Type
 from mdl.frontiers import Frontier
-from mdl.task import Tally
+from mdl.tally import Tally
 
 _STOPS = {
     "floor": "No longer program can make fewer errors.",

@@ -9,7 +9,8 @@ from mdl.bounds import held_out_bound, occam_bound, two_part_length
 from mdl.cross_validation import by_length
 from mdl.frontiers import bounded
 from mdl.splits import folds
-from mdl.task import Tally, Task
+from mdl.tally import Tally
+from mdl.task import Task
 
 WAYS = [{}, {"refit": True}, {"cv": 3}, {"select": "bound"}, {"select": "two-part"}, {"max_error": 0.2}]
 
@@ -168,9 +169,11 @@ def test_a_class_may_first_appear_in_the_validation_set(people):
         fit(X[:90], y[:90], validation=(X[90:], y[90:].str.upper()))
 
 
-@pytest.mark.parametrize("rows", [slice(None), slice(None, None, -1), slice(10, 40)])
-def test_training_rows_are_refused_as_validation_rows(flags, rows):
-    X, y = flags(100, columns=20)
+@pytest.mark.parametrize(
+    ("columns", "rows"), [(2, slice(None)), (4, slice(None, None, -1)), (20, slice(10, 40))]
+)
+def test_training_rows_are_refused_as_validation_rows(flags, columns, rows):
+    X, y = flags(100, columns)
     with pytest.raises(MDLError, match="also training rows"):
         fit(X, y, validation=(X[rows], y[rows]))
 
