@@ -16,8 +16,8 @@ from dsl.errors import GrammarError
 TERMINALS = ("LABEL", "TEST", "FLAG", "NUMERIC", "COLUMN", "INT", "DECIMAL")
 MAX_CHARACTERS = 200_000
 MAX_RULES = 100
-MAX_ALTERNATIVES = 1_000  # once options, groups and templates are written out
-MAX_SYMBOLS = 10_000  # in all those alternatives together
+MAX_ALTERNATIVES = 300  # once options, groups and templates are written out
+MAX_SYMBOLS = 3_000  # in all those alternatives together
 SHIPPED = resources.files("grammars")
 
 _COMMENT_OR_TEXT = re.compile(r'"(?:\\.|[^"\\\n])*"|(?://|#)[^\n]*|(/)(?:\\.|[^/\\\n])+/')
