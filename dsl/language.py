@@ -96,11 +96,6 @@ class Language:
         first = self.text.lstrip().partition("\n")[0]
         return first.removeprefix("//").strip() if first.startswith("//") else ""
 
-    @property
-    def prefix_free(self) -> bool:
-        """Whether no program's tokens begin another's. The binary code is prefix-free in any case."""
-        return self.parser.prefix_free
-
     def bind(
         self, schema: Schema, *, int_range: tuple[int, int] | None = None, reference: Sample | None = None
     ) -> "BoundLanguage":

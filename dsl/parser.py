@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from lark import Lark, Token, Tree, exceptions
@@ -54,11 +53,10 @@ class Parser:
         source = [
             f"{rule}: " + " | ".join(f"{b} -> p{i}" for b, i in body.items()) for rule, body in bodies.items()
         ]
-        self.source = "\n".join([*source, f"%declare {' '.join([*TERMINALS, *self.literals])}"])
-        self.start = rules["start"]
+        source += [f"top: {rules['start']}", f"%declare {' '.join([*TERMINALS, *self.literals])}"]
         self.widest = max(len(p.symbols) for p in self.productions)
         try:
-            self.lark = self._lark(f"top: {self.start}")
+            self.lark = Lark("\n".join(source), parser="lalr", lexer=_NoLexer, start="top", strict=True)
         except exceptions.GrammarError as error:
             names = {alias: name for name, alias in rules.items()}
             rule = next((names[alias] for alias in re.findall(r"<(r\d+)", str(error))), "start")
@@ -71,18 +69,6 @@ class Parser:
                 f"the rule {rule} has a conflict: a program could be read in two ways{before}. "
                 'Put brackets round each operation, as in "(" a "and" b ")", or start it with its own word.',
             ) from None
-
-    def _lark(self, top: str) -> Lark:
-        return Lark(f"{self.source}\n{top}", parser="lalr", lexer=_NoLexer, start="top", strict=True)
-
-    @cached_property
-    def prefix_free(self) -> bool:
-        """Whether the parser sees where a program ends whatever follows it, so that none starts another."""
-        try:
-            self._lark(f"top: {self.start} rest\nrest: | rest ({' | '.join([*TERMINALS, *self.literals])})")
-        except exceptions.GrammarError:
-            return False
-        return True
 
     def _uses(self, production: Production, token: str) -> bool:
         return (self.literals[token], True) in production.symbols

@@ -9,7 +9,7 @@ import numpy as np
 
 from dsl.errors import MDLError, PrimitiveError
 from dsl.table import Sample, Table
-from dsl.types import Type, Values, is_undefined
+from dsl.types import Type, Values, spread
 
 Slot = Type | TypeVar
 Inverse = Callable[[Values, Values], Values]
@@ -88,12 +88,8 @@ class Primitive:
             raise PrimitiveError(
                 f"The primitive {self.name!r} raised {type(error).__name__}: {error}"
             ) from error
-        values = self._checked(values, result, rows)
-        sources = [a for a in arguments if self.strict and isinstance(a, np.ndarray) and a.dtype != bool]
-        for source in [values, *sources] if result is Type.REAL else sources:
-            if (undefined := is_undefined(source)).any():
-                values = np.where(undefined, result.undefined, values).astype(result.value, copy=False)
-        return values
+        sources = [a for a in arguments if self.strict and isinstance(a, np.ndarray)]
+        return spread(self._checked(values, result, rows), sources)
 
     def _checked(self, values: Any, result: Type, rows: int) -> Values:
         if result is Type.OBJECT and isinstance(values, list):

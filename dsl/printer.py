@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, field
 
 from dsl.grammar import Symbol
-from dsl.program import Leaf, Node, Tree, unwrap
+from dsl.program import Leaf, Node, Tree, branches, unwrap
 
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}", ",", ":", ";")
 _INDENT = "  "
@@ -126,17 +126,17 @@ def _room(width: float, taken: int) -> float:
 
 
 def _is_conditional(tree: Tree) -> bool:
+    """An `if` whose branches follow words, and not commas."""
     node = unwrap(tree)
-    return (
-        isinstance(node, Node)
-        and node.alternative.production.alias == "if"
-        and len(node.children) == 3
-        and all(word.strip() not in ("", *_CLOSERS) for word in words(node)[1:3])
-    )
+    return isinstance(node, Node) and bool(branches(node)) and all(map(_is_word, words(node)[1:3]))
+
+
+def _is_word(text: str) -> bool:
+    return text.strip() not in ("", *_CLOSERS)
 
 
 def _is_infix(node: Node) -> bool:
-    return len(node.children) == 2 and words(node)[1].strip() not in ("", *_CLOSERS)
+    return len(node.children) == 2 and _is_word(words(node)[1])
 
 
 def _spaced(left: Symbol, right: Symbol) -> bool:

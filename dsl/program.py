@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from dsl.builtins import if_
 from dsl.errors import ProgramError
 from dsl.rules import Alternative
 from dsl.table import Sample, Table
@@ -44,6 +45,24 @@ def unwrap(tree: Tree) -> Tree:
     while isinstance(tree, Node) and tree.alternative.production.is_link:
         tree = tree.children[0]
     return tree
+
+
+def branches(tree: Tree) -> tuple[Tree, ...]:
+    """The condition and the two branches of the built-in `if`, and nothing for anything else."""
+    tree = unwrap(tree)
+    return tree.children if isinstance(tree, Node) and tree.alternative.primitive is if_ else ()
+
+
+def operands(node: Node) -> list[Tree]:
+    """The operands, from left to right, of a run of one primitive such as `(a and (b and c))`."""
+    found, pending = [], list[Tree]([node])
+    while pending:
+        part = unwrap(pending.pop())
+        if isinstance(part, Node) and part.alternative.primitive is node.alternative.primitive:
+            pending += reversed(part.children)
+        else:
+            found.append(part)
+    return found
 
 
 def check_depth(depth: int) -> None:

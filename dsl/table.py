@@ -1,6 +1,7 @@
 """Rows, encoded under a schema: what programs run on."""
 
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -105,12 +106,18 @@ def _match_columns(frame: Any, schema: Schema) -> Any:
     return frame
 
 
+def flag_cell(value: Any) -> float:
+    """Positive for true. A number stays as it is, as in a column that is stored as numbers."""
+    truth = value if isinstance(value, Real) else as_flag(value)
+    return UNSEEN if truth is None else float(truth)
+
+
 def _encode(values: list[Any], column: Column) -> Any:
     match column.kind:
         case "numeric":
             return as_numbers(values, column.name)
         case "flag":
-            return [UNSEEN if (truth := as_flag(value)) is None else truth for value in values]
+            return [flag_cell(value) for value in values]
         case "category":
             levels = {level: i for i, level in enumerate(column.levels)}
             return [levels.get(value, UNSEEN) for value in values]

@@ -145,10 +145,12 @@ class NumericTerminal(ColumnTerminal):
 
     def evaluate(self, value: int, table: Table) -> Values:
         cells = table.cells[value]
-        if self.type is Type.REAL:
-            return cells
-        whole = (cells == np.rint(cells)) & (np.abs(cells) <= 2**53)
-        return np.where(whole, cells, Type.INT.undefined).astype(np.int64)
+        return cells if self.type is Type.REAL else as_integers(cells)
+
+
+def as_integers(cells: Values) -> Values:
+    whole = (cells == np.rint(cells)) & (np.abs(cells) <= 2**53)
+    return np.where(whole, cells, Type.INT.undefined).astype(np.int64)
 
 
 class IntTerminal(Terminal):

@@ -47,6 +47,15 @@ def is_undefined(values: Values) -> NDArray[np.bool_]:
             return values == kind.undefined
 
 
+def spread(values: Values, sources: list[Values]) -> Values:
+    """The values, made undefined wherever a source is. An infinity is undefined too."""
+    kind = Type(values.dtype)
+    for source in [values, *sources] if kind is Type.REAL else sources:
+        if source.dtype != bool and (undefined := is_undefined(source)).any():
+            values = np.where(undefined, kind.undefined, values).astype(kind.value, copy=False)
+    return values
+
+
 def join(a: Type | None, b: Type | None) -> Type | None:
     """The type that holds both, where None is not yet known. Raises TypeError if there is none."""
     if a is None or b is None or a is b:

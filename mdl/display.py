@@ -97,18 +97,17 @@ def frontier_view(frontier: Frontier, whole: bool = False) -> Group:
 
 
 def model_view(frontier: Frontier) -> Group:
-    """The frontier, then the chosen program with its errors and its guarantee."""
+    return Group(frontier_view(frontier), "", choice_view(frontier))
+
+
+def choice_view(frontier: Frontier) -> Group:
+    """The chosen program with its errors and its guarantee."""
     row = frontier.chosen
     assert row is not None and row.training is not None
     tallies = {"training": row.training}
     if row.validation is not None and not frontier.folds:
         tallies["validation"] = row.validation
-    return Group(
-        frontier_view(frontier),
-        "",
-        say(wording.choice(frontier)),
-        verdict_view(row.program, tallies, row.guarantee),
-    )
+    return Group(say(wording.choice(frontier)), verdict_view(row.program, tallies, row.guarantee))
 
 
 def verdict_view(program: Program, tallies: Mapping[str, Tally], guarantee: Guarantee | None) -> Group:

@@ -14,6 +14,7 @@ from dsl import MDLError, Program, Schema, TableError
 from dsl.schema import as_frame, is_named
 from dsl.types import Values
 from mdl.checks import check_fraction
+from mdl.export import to_latex, to_python
 from mdl.frontiers import Frontier
 from mdl.guarantee import Guarantee
 from mdl.splits import Split
@@ -41,8 +42,7 @@ class ProgramClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any, length: int | None = None) -> Values:
         """The chosen program's labels, or those of the frontier's best program of at most `length`."""
-        check_is_fitted(self)
-        program = self.program_ if length is None else self.frontier_.at(length).program
+        program = self._fitted().program(length)
         frame = as_frame(_features(X))
         if frame.shape[1] != self.n_features_in_ and not (is_named(frame) and self.schema_.named):
             raise TableError(
@@ -64,6 +64,41 @@ class ProgramClassifier(ClassifierMixin, BaseEstimator):
 
         check_is_fitted(self)
         save(self, path)
+
+    def to_python(self, length: int | None = None) -> str:
+        """The source of a standalone `predict(row)`."""
+        return to_python(self._fitted().program(length))
+
+    def to_latex(self, length: int | None = None) -> str:
+        return to_latex(self._fitted().program(length))
+
+    def draw(self, length: int | None = None) -> Any:
+        """A tree or a decision list, as a matplotlib figure."""
+        from mdl.views import draw_tree
+
+        return draw_tree(self._fitted().program(length))
+
+    def plot(self, ax: Any = None) -> Any:
+        """The frontier, on these matplotlib axes or new ones. Returns the figure."""
+        return self._fitted().plot(ax)
+
+    def export(self, path: str | os.PathLike[str], to: str | None = None, length: int | None = None) -> None:
+        """Write "python", "latex", "tree", "plot" or "report"; by default the file's ending decides."""
+        self._fitted().export(path, to, length)
+
+    def _fitted(self) -> Frontier:
+        check_is_fitted(self)
+        return self.frontier_
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """Until it is fitted, a notebook shows scikit-learn's view of the options."""
+        return self.frontier_._repr_html_ if hasattr(self, "frontier_") else super()._repr_html_
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "frontier_"):
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": str(self), "text/html": self._repr_html_()}
 
     def __str__(self) -> str:
         from mdl.display import as_text, model_view

@@ -1,5 +1,6 @@
 """The frontier: for each length, the program of at most that length with the least training error."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
@@ -86,6 +87,12 @@ class Frontier:
         final = row is self[-1] and self.stop_reason in ("floor", "exhausted")
         return row if final or length <= max(row.length, self.proved_to) else replace(row, proved=False)
 
+    def program(self, length: int | None = None) -> Program:
+        """The best program of at most this length; by default the chosen one, or else the last."""
+        if length is None and self.rows:
+            return (self.chosen or self[-1]).program
+        return self.at(length or 0).program
+
     def choosing(self, chosen: Row, by: str, rows: Iterable[Row] | None = None) -> Self:
         return replace(self, rows=self.rows if rows is None else tuple(rows), chosen=chosen, chosen_by=by)
 
@@ -116,6 +123,23 @@ class Frontier:
         columns = None if self.rows else ["length", "bits", "errors", "training_error", "proved", "program"]
         frame = pd.DataFrame([row.to_dict() for row in self], columns=columns)
         return frame if self.chosen is None else frame.assign(chosen=frame["length"] == self.chosen.length)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Errors and bound against length, on these matplotlib axes or new ones. Returns the figure."""
+        from mdl.views import plot_frontier
+
+        return plot_frontier(self, ax)
+
+    def export(self, path: str | os.PathLike[str], to: str | None = None, length: int | None = None) -> None:
+        """Write "python", "latex", "tree", "plot" or "report"; by default the file's ending decides."""
+        from mdl.export.forms import write
+
+        write(self, path, to, length)
+
+    def _repr_html_(self) -> str:
+        from mdl.views import to_html
+
+        return to_html(self)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -1,6 +1,11 @@
-"""Property tests are derandomised. MDL_TEST_SCALE=10 runs ten times as many examples of each."""
+"""Property tests are derandomised.
 
-from hypothesis import HealthCheck, settings
+MDL_TEST_SCALE=10 runs ten times as many examples, and MDL_NO_SHRINK=1 reports a failure as it was found.
+"""
+
+import os
+
+from hypothesis import HealthCheck, Phase, settings
 
 from tests.strategies import scaled
 
@@ -10,6 +15,8 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=scaled(100),
+    phases=[Phase.explicit, Phase.generate, *[Phase.shrink] * ("MDL_NO_SHRINK" not in os.environ)],
+    report_multiple_bugs=False,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("mdl")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from mdl.cli import frontier, languages, learn, listing, predict, score
+from mdl.cli import export, frontier, languages, learn, listing, predict, score
 
 
 class Commands(click.Group):
@@ -33,5 +33,5 @@ def main() -> None:
     """
 
 
-for module in (learn, frontier, predict, score, listing, languages):
+for module in (learn, frontier, predict, export, score, listing, languages):
     main.add_command(module.command)

@@ -14,6 +14,7 @@ from rich.progress import Progress as Bar
 
 from enumerator.result import Progress
 from mdl.display import render
+from mdl.frontiers import Frontier
 from mdl.wording import printable
 
 
@@ -58,3 +59,10 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             yield report
     finally:
         logger.removeHandler(notices)
+
+
+def write_views(frontier: Frontier, **paths: str | None) -> None:
+    for form, path in paths.items():
+        if path:
+            frontier.export(path, form)
+            note(f"Wrote the {form} to {path}.")

@@ -7,19 +7,21 @@ from mdl.cli import options
 
 @click.command("frontier", short_help="The least training error at each length, on all rows.")
 @click.argument("path", metavar="DATA")
+@options.views
 @options.table
 @options.class_weight
 @options.language
 @options.search
 @click.option("--seed", type=int, hidden=True, expose_value=False)  # accepted, but nothing here is random
 @options.as_json
-def command(path: str, as_json: bool, **given: Any) -> None:
+def command(path: str, plot: str | None, report: str | None, as_json: bool, **given: Any) -> None:
     """The program with the least training error at each length, on all the rows of DATA."""
-    from mdl.cli.console import progress_bar, show, show_json
-    from mdl.cli.data import Data
+    from mdl.cli.console import progress_bar, show, show_json, write_views
+    from mdl.cli.data import Data, check_apart
     from mdl.display import frontier_view
     from mdl.frontiers import frontier
 
+    check_apart([path, given["language"]], [plot, report])
     data = Data.read(path, given)
     if not as_json:
         show(data.view(), more=True)
@@ -29,3 +31,4 @@ def command(path: str, as_json: bool, **given: Any) -> None:
         show_json(found.to_dict())
     else:
         show(frontier_view(found, whole=True), whole=True)
+    write_views(found, plot=plot, report=report)

@@ -22,6 +22,7 @@ from mdl.cli import options
 @click.option("--refit", is_flag=True, default=None, help="Search again on all rows at the chosen length.")
 @options.delta
 @options.output("--out", "Save the model as JSON.")
+@options.views
 @options.table
 @options.class_weight
 @options.language
@@ -29,19 +30,26 @@ from mdl.cli import options
 @options.seed
 @options.as_json
 def command(
-    path: str | None, learner: str, validation: str | None, out: str | None, as_json: bool, **given: Any
+    path: str | None,
+    learner: str,
+    validation: str | None,
+    out: str | None,
+    plot: str | None,
+    report: str | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Learn a program from DATA, a CSV, TSV or xlsx file, or else from a bundled table.
 
     Shows the best program of each length, the one chosen, and a bound on its error on new rows.
     """
-    from mdl.cli.console import note, progress_bar, show, show_json
+    from mdl.cli.console import note, progress_bar, show, show_json, write_views
     from mdl.cli.data import Data, check_apart
     from mdl.display import frontier_view, model_view
     from mdl.frontiers import NoProgramError
     from mdl.model_files import LEARNERS
 
-    check_apart([path, validation, given["language"]], [out])
+    check_apart([path, validation, given["language"]], [out, plot, report])
     _check_applies(learner, LEARNERS[learner], given, {"validation": validation})
     data = Data.read(path, given)
     tables = {"validation": data.read_alike(validation)} if validation else {}
@@ -64,6 +72,7 @@ def command(
     if out:
         model.save(out)
         note(f"Saved the model as {out}.")
+    write_views(model.frontier_, plot=plot, report=report)
 
 
 def _check_applies(learner: str, kind: Any, settings: dict[str, Any], tables: dict[str, Any]) -> None:

@@ -83,6 +83,21 @@ def output(name: str, help: str) -> Decorator:
     return click.option(name, metavar="FILE", callback=_writable, help=help)
 
 
+def views(command: Any) -> Any:
+    plot = click.option(
+        "--plot", metavar="FILE", callback=_picture, help="Plot the frontier: .png, .svg or .pdf."
+    )
+    return plot(output("--report", "Write the result as one self-contained HTML page.")(command))
+
+
+def _picture(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
+    if path is not None:
+        from mdl.export.forms import form_of
+
+        form_of(path, "plot")
+    return _writable(context, parameter, path)
+
+
 def size(name: str, help: str) -> Decorator:
     """A share of the rows, or a number of them."""
     return click.option(name, metavar="F", callback=_size, help=help)

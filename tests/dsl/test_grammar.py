@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsl import Column, GrammarError, Language, Schema, TableError
+from dsl.prefixes import open_end
 from enumerator import counts
 from tests.strategies import PRIMITIVES, grammars
 
@@ -121,14 +122,14 @@ def test_larks_own_features(text):
 @pytest.mark.parametrize("name", Language.shipped())
 def test_shipped_languages(name):
     language = Language.load(name)
-    assert language.prefix_free
+    assert open_end(language.grammar) is None
     assert language.description
     assert pickle.loads(pickle.dumps(language)) == language
 
 
 @pytest.mark.parametrize("rest", ['TEST "and" start -> and', 'start "and" TEST -> and', 'TEST "!" -> not'])
 def test_a_program_that_begins_another_is_noticed(rest):
-    assert not Language(f"start: TEST | {rest}").prefix_free
+    assert open_end(Language(f"start: TEST | {rest}").grammar)
 
 
 def test_files(tmp_path):

@@ -1,0 +1,32 @@
+from typing import Any
+
+import click
+
+from mdl.cli import options
+
+
+@click.command("export", short_help="Write a saved model as Python, LaTeX, a picture or a page.")
+@click.argument("model_path", metavar="MODEL")
+@click.option(
+    "--to",
+    type=click.Choice(["python", "latex", "tree", "plot", "report"]),
+    help="What to write [by the ending of --out, or else python].",
+)
+@options.output("--out", "A .py, .tex, .html, .svg, .png or .pdf file [standard output].")
+@click.option("--length", metavar="L", type=int, help="Use the frontier's best program up to this length.")
+@options.primitives
+def command(model_path: str, to: str | None, out: str | None, length: int | None, primitives: Any) -> None:
+    """Export MODEL's program as a standalone Python function, as LaTeX or as a drawn tree.
+
+    The plot and the report show the whole frontier. On standard output, pictures are SVG.
+    """
+    from mdl.cli.data import check_apart
+    from mdl.export.forms import render
+    from mdl.model_files import load
+
+    check_apart([model_path], [out])
+    model = load(model_path, primitives or ())
+    if out:
+        model.export(out, to, length)
+    else:
+        click.echo(render(model.frontier_, to or "python", length), nl=False)

@@ -1,0 +1,140 @@
+"""A program as displayed mathematics, for a document that uses amsmath."""
+
+import re
+from collections.abc import Iterator
+
+from dsl import Program
+from dsl.builtins import BUILTINS
+from dsl.column_tests import ABSENCE, ColumnTest
+from dsl.decimals import Decimal
+from dsl.printer import one_line, words
+from dsl.program import Leaf, Node, Tree, branches, operands, unwrap
+from dsl.schema import as_text
+from mdl.wording import printable
+
+_INFIX = {
+    "and": r"\land",
+    "or": r"\lor",
+    "xor": r"\oplus",
+    "nand": r"\uparrow",
+    "nor": r"\downarrow",
+    "implies": r"\rightarrow",
+    "iff": r"\leftrightarrow",
+    "eq": "=",
+    "ne": r"\ne",
+    "lt": "<",
+    "le": r"\le",
+    "gt": ">",
+    "ge": r"\ge",
+    "add": "+",
+    "sub": "-",
+    "mul": r"\cdot",
+    "div": "/",
+    "floordiv": r"\mathbin{\mathrm{div}}",
+    "mod": r"\bmod",
+}
+_RELATIONS = {"==": "=", "!=": r"\ne", "<=": r"\le", ">": ">"}
+_CONNECTIVES = ("and", "or", "xor")  # associative, so a run of one needs no inner brackets
+_ESCAPES = {c: "\\" + c for c in "{}$&#%_"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\texttt{\char18}",
+}
+_WIDTH = 70  # in characters of the program's own text
+
+
+def to_latex(program: Program) -> str:
+    """An `align*` environment, with a line for each branch of a tree and each term of a long formula."""
+    lines = ["&" + r"\quad " * depth + line for depth, line in _Writer(program).lines(program.tree, 0)]
+    return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}\n"
+
+
+class _Writer:
+    def __init__(self, program: Program) -> None:
+        self.schema = program.language.schema
+
+    def lines(self, tree: Tree, depth: int, lead: str = "") -> Iterator[tuple[int, str]]:
+        while parts := branches(tree := unwrap(tree)):
+            condition, yes, tree = parts
+            head = rf"{lead}\textbf{{if }} {self.formula(condition)} \textbf{{ then }}"
+            if branches(yes):
+                yield depth, head
+                yield from self.lines(yes, depth + 1)
+            else:
+                yield depth, f"{head} {self.formula(yes)}"
+            lead = r"\textbf{else }"
+        if isinstance(tree, Node) and _operator(tree) in _CONNECTIVES and len(one_line(tree)) > _WIDTH:
+            symbol = rf"{{}} {_INFIX[_operator(tree)]} {{}}"
+            for i, part in enumerate(operands(tree)):
+                before = symbol if i else rf"\phantom{{{symbol}}}"
+                yield depth, f"{lead * (i == 0)}{before} {self._operand(part, tree)}"
+        else:
+            yield depth, lead + self.formula(tree)
+
+    def formula(self, tree: Tree) -> str:
+        if isinstance(tree := unwrap(tree), Leaf):
+            return self._leaf(tree)
+        operator = _operator(tree)
+        if operator == "if":
+            parts = list(map(self.formula, tree.children))
+            return r"\textbf{{if }} {} \textbf{{ then }} {} \textbf{{ else }} {}".format(*parts)
+        children = operands(tree) if operator in _CONNECTIVES else tree.children
+        parts = list(map(self._operand, children, [tree] * len(children)))
+        if operator in _INFIX:
+            return f" {_INFIX[operator]} ".join(parts)
+        if operator == "not":
+            return rf"\lnot {parts[0]}"
+        first, *rest = map(_text, words(tree))  # any other operator keeps the grammar's own words
+        return first + "".join(part + word for part, word in zip(parts, rest, strict=True))
+
+    def _operand(self, child: Tree, parent: Node) -> str:
+        text, child = self.formula(child), unwrap(child)
+        if isinstance(child, Leaf):
+            compares = isinstance(child.value, ColumnTest) and child.value.relation not in ("", "not")
+            loose = text.startswith("-") or (compares and _operator(parent) not in _CONNECTIVES)
+        else:
+            closed = words(child)[0].endswith(("(", "[")) and _operator(child) not in (*_INFIX, "if")
+            loose = bool(child.children) and not closed and _operator(child) != "not"
+        return f"({text})" if loose else text
+
+    def _leaf(self, leaf: Leaf) -> str:
+        match leaf.terminal.name, leaf.value:
+            case "TEST", test:
+                return self._test(test)
+            case "LABEL", index:
+                return _text(as_text(self.schema.classes[index]), "textsf")
+            case "INT" | "DECIMAL", number:
+                return _number(number)
+            case _:
+                return _text(self.schema.columns[leaf.value].name, "textit")
+
+    def _test(self, test: ColumnTest) -> str:
+        column = self.schema.columns[test.column]
+        name = _text(column.name, "textit")
+        if test.relation in ABSENCE:
+            return name + _text(f" {test.relation}")
+        if test.value is None:
+            return rf"\lnot {name}" if test.relation else name
+        value = _text(as_text(column.levels[test.value]), "textsf") if column.levels else _number(test.value)
+        return f"{name} {_RELATIONS[test.relation]} {value}"
+
+
+def _operator(tree: Tree) -> str:
+    """The name of the built-in primitive at the top, if there is one."""
+    primitive = node.alternative.primitive if isinstance(node := unwrap(tree), Node) else None
+    return primitive.name if primitive and primitive is BUILTINS.get(primitive.name) else ""
+
+
+def _number(number: Decimal | int) -> str:
+    return re.sub(r"e(.*)", r" \\times 10^{\1}", str(number))
+
+
+def _text(text: str, font: str = "text") -> str:
+    escaped = "".join(_ESCAPES.get(c, c) for c in printable(text))
+    # An empty group keeps dashes and quotes from joining, and spaces from merging.
+    return "\\{}{{{}}}".format(font, re.sub(r"([-', ])(?=\1)", r"\1{}", escaped)) if text else ""

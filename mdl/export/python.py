@@ -1,0 +1,219 @@
+"""A program as a Python function of one row.
+
+Tests, `if` and Boolean operators become plain Python, the last by way of their truth tables. Any other
+primitive is copied out of the package, and brings numpy with it.
+"""
+
+import ast
+import builtins
+import itertools
+import keyword
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from dsl import Primitive, Program, Sample
+from dsl.builtins import BUILTINS
+from dsl.column_tests import ABSENCE, ColumnTest
+from dsl.program import Leaf, Node, Tree, branches, operands, unwrap, walk
+from dsl.types import Type
+from mdl.export import runtime
+from mdl.export.sources import RUNTIME, ExportError, copy_out
+
+# By their outputs, for the arguments in counting order.
+_OPERATORS = {
+    "0": "False",
+    "1": "True",
+    "10": "not {}",
+    "0001": "{} and {}",
+    "0111": "{} or {}",
+    "0110": "{} != {}",
+    "1001": "{} == {}",
+    "1110": "not ({} and {})",
+    "1000": "not ({} or {})",
+    "1101": "not {} or {}",
+}
+_WIDTH = 100
+_DEEPEST = 12  # past this indent the smaller branch goes inside, since Python allows only 100
+_HEAD = '''"""A program learned by mdl-synth. This file needs {needs}."""
+'''
+_DOCSTRING = '"""The class of one row, given as {shape}. None or NaN is missing."""'
+
+
+def to_python(program: Program) -> str:
+    """The source of a module whose `predict(row)` gives the same label as the program."""
+    writer = _Writer(program)
+    try:
+        body = list(writer.statements(program.tree, 0))
+    except (SyntaxError, RecursionError, MemoryError):  # the three ways in which Python's parser gives up
+        raise ExportError("The program is nested too deeply for Python. Export a shorter one.") from None
+    schema = program.language.schema
+    cells = [f"{name} = {writer.read(i)}" for i, name in sorted(writer.variables.items())]
+    shape = "a mapping from column names to cells" if schema.named else "a sequence of cells"
+    lines = [_DOCSTRING.format(shape=shape), *cells, *body]
+    function = "\n    ".join(["def predict(row):", *lines])
+    called = {node.id for node in ast.walk(ast.parse(function)) if isinstance(node, ast.Name)}
+    helpers = [(RUNTIME, name) for name in sorted(called & set(dir(runtime)))]
+    imports, definitions = copy_out([*helpers, *writer.copied])
+    needs = "only numpy" if "import numpy as np" in imports else "nothing but Python"
+    head = "\n".join([_HEAD.format(needs=needs), *imports]).rstrip()
+    return "\n\n\n".join([head, function, *definitions]) + "\n"
+
+
+class _Writer:
+    def __init__(self, program: Program) -> None:
+        self.language, self.schema = program.language, program.language.schema
+        self.variables: dict[int, str] = {}  # for the columns that tests read
+        self.copied: list[tuple[str, str]] = []
+        primitives = self.language.language.primitives.values()
+        self.taken = {"row", *dir(runtime), *dir(builtins), *keyword.kwlist}
+        self.taken |= {p.function.__name__ for p in primitives}
+        self.taken |= {name for p in primitives for q in p.parameters for name in q.variables or ()}
+
+    def statements(self, tree: Tree, depth: int) -> Iterator[str]:
+        indent = "    " * depth
+        while parts := branches(tree := unwrap(tree)):
+            condition, inner, tree = self.expression(parts[0]), parts[1], parts[2]
+            if depth >= _DEEPEST and len(list(walk(inner))) > len(list(walk(tree))):
+                condition, inner, tree = f"not {condition}", tree, inner
+            yield from _statement(f"{indent}if {{}}:", condition)
+            yield from self.statements(inner, depth + 1)
+        classes = self.schema.classes
+        if isinstance(tree, Leaf) and _type(tree) is Type.LABEL:
+            yield f"{indent}return {_literal(classes[tree.value])}"
+        elif _type(tree) is Type.BOOL:
+            positive = self.language.outputs.positive
+            yield from _statement(f"{indent}if {{}}:", self.expression(tree))
+            yield f"{indent}    return {_literal(classes[positive])}"
+            yield f"{indent}return {_literal(classes[1 - positive]) if len(classes) > 1 else None}"
+        elif _type(tree) is Type.INT:
+            yield from _statement(f"{indent}return {{}}", f"whole_number({self.expression(tree)})")
+        else:
+            yield from _statement(
+                f"{indent}return {{}}", f"class_at({self.expression(tree)}, {_literal(classes)})"
+            )
+
+    def expression(self, tree: Tree, wanted: Type | None = None) -> str:
+        """Always bracketed or atomic. A Bool is a Python bool; other values may be arrays of one row."""
+        tree = unwrap(tree)
+        text = self._leaf(tree) if isinstance(tree, Leaf) else self._node(tree)
+        return f"real({text})" if wanted is Type.REAL and _type(tree) is Type.INT else text
+
+    def read(self, i: int) -> str:
+        return f"{self.schema.columns[i].kind}({self._cell(i)})"
+
+    def _node(self, node: Node) -> str:
+        alternative, primitive = node.alternative, node.alternative.primitive
+        if name := alternative.variable:
+            return {Type.BOOL: f"bool({name})", Type.REAL: f"real({name})"}.get(alternative.type, name)
+        if primitive is None:
+            if node.children:
+                return self.expression(node.children[0])
+            return f"({alternative.constant if math.isfinite(alternative.constant) else 'math.nan'})"
+        if primitive in (BUILTINS["and"], BUILTINS["or"]):
+            return f"({f' {primitive.name} '.join(map(self.expression, operands(node)))})"
+        arguments = list(map(self.expression, node.children, alternative.argument_types))
+        if primitive is BUILTINS["if"]:
+            return "({1} if {0} else {2})".format(*arguments)
+        if primitive.plain and {alternative.type, *alternative.argument_types} == {Type.BOOL}:
+            return f"({_boolean(primitive, arguments)})"
+        return self._call(primitive, arguments)
+
+    def _call(self, primitive: Primitive, arguments: list[str]) -> str:
+        if primitive is not BUILTINS.get(primitive.name) or Sample in primitive.context.values():
+            why = "reads the reference rows" if Sample in primitive.context.values() else "is your own"
+            raise ExportError(
+                f"The program cannot stand alone as Python: the primitive {primitive.name!r} {why}. "
+                "Save the model, and use mdl.load."
+            )
+        self.copied.append((primitive.function.__module__, primitive.function.__name__))
+        for i, parameter in enumerate(primitive.parameters):
+            if parameter.variables is not None:
+                arguments[i] = f"lambda {', '.join(parameter.variables)}: {arguments[i]}"
+        cells = ", ".join(
+            f"({column.kind!r}, {self._cell(i)})" for i, column in enumerate(self.schema.columns)
+        )
+        arguments += [f"{name}=table({cells})" for name in primitive.context]
+        return f"{primitive.function.__name__}({', '.join(arguments)})"
+
+    def _leaf(self, leaf: Leaf) -> str:
+        match leaf.terminal.name, leaf.value:
+            case "TEST", test:
+                return f"({self._test(test)})"
+            case "LABEL", index:
+                return f"label({index})"
+            case "COLUMN", i:
+                return f"thing({self._cell(i)}, {self.schema.columns[i].kind})"
+            case "NUMERIC", i if leaf.terminal.type is Type.INT:
+                return f"integer({self._variable(i)})"
+            case "FLAG" | "NUMERIC", i:
+                return self._variable(i)
+            case "DECIMAL", decimal:
+                return f"({float(decimal) if math.isfinite(float(decimal)) else 'math.nan'})"
+            case _:
+                return f"({leaf.value})"
+
+    def _test(self, test: ColumnTest) -> str:
+        if test.relation in ABSENCE:
+            return f"{'not ' * ABSENCE.index(test.relation)}missing({self._cell(test.column)})"
+        name, levels = self._variable(test.column), self.schema.columns[test.column].levels
+        if test.value is None:
+            return f"{test.relation} {name}"
+        value = _literal(levels[test.value]) if levels else _literal(float(test.value)).removesuffix(".0")
+        return f"{name} {test.relation} {value}"
+
+    def _cell(self, i: int) -> str:
+        return f"row[{self.schema.columns[i].name if self.schema.named else i!r}]"
+
+    def _variable(self, i: int) -> str:
+        if i not in self.variables:
+            name = "_".join(re.findall("[A-Za-z0-9]+", self.schema.columns[i].name))[:40]
+            name = name if name.isidentifier() else f"x{i}"
+            while name in self.taken:
+                name += "_"
+            self.variables[i] = name
+            self.taken.add(name)
+        return self.variables[i]
+
+
+def _type(tree: Tree) -> Type:
+    return tree.terminal.type if isinstance(tree, Leaf) else tree.alternative.type
+
+
+def _boolean(primitive: Primitive, arguments: list[str]) -> str:
+    cases = list(itertools.product([False, True], repeat=len(arguments)))
+    outputs = primitive.apply(list(np.array(cases, bool).T), Type.BOOL, len(cases), {})
+    if form := _OPERATORS.get("".join(str(int(output)) for output in outputs)):
+        return form.format(*arguments)
+    return f"({', '.join(arguments)},) in {list(itertools.compress(cases, outputs))}"
+
+
+def _statement(form: str, expression: str) -> list[str]:
+    """With only the brackets that Python needs, and a line for each operand of a long `and` or `or`."""
+    tree = ast.parse(expression, mode="eval").body
+    head, tail = form.split("{}")
+    if len(line := head + ast.unparse(tree) + tail) <= _WIDTH or not isinstance(tree, ast.BoolOp):
+        return [line]
+    indent, operator = head.removesuffix(head.lstrip()), type(tree.op).__name__.lower()
+    parts = [
+        ast.unparse(v).join("()" if isinstance(v, ast.BoolOp | ast.IfExp) else ("", "")) for v in tree.values
+    ]
+    lines = [f"{indent}    {f'{operator} ' * (i > 0)}{part}" for i, part in enumerate(parts)]
+    return [f"{head}(", *lines, f"{indent}){tail}"]
+
+
+def _literal(value: Any) -> str:
+    """Only the built-in types' own repr is trusted to be data and not code."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, tuple):
+        return f"({''.join(f'{_literal(part)}, ' for part in value).rstrip()})"
+    if isinstance(value, frozenset):
+        return f"frozenset([{', '.join(sorted(map(_literal, value)))}])"
+    if value is None or type(value) in (str, bytes, bool, int):
+        return repr(value)
+    if type(value) is float:
+        return repr(value) if math.isfinite(value) else f"float('{value}')"
+    raise ExportError(f"Python has no literal for {value!r}. Turn such cells into text before fitting.")

@@ -1,0 +1,112 @@
+"""A tree or a decision list as a drawing."""
+
+import textwrap
+from dataclasses import dataclass, field
+from typing import Any
+
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.patches import FancyBboxPatch
+from matplotlib.textpath import text_to_path
+
+from dsl import MDLError, Program
+from dsl.printer import one_line
+from dsl.program import Leaf, Tree, branches, unwrap
+from dsl.schema import as_text
+from mdl.views.picture import AS_TEXT, GREY, INK, Picture
+from mdl.wording import printable
+
+MOST_TESTS = 200
+# In points, as are all positions here.
+_FONT, _LINE, _PAD, _GAP, _DROP = 10, 12.5, 5, 12, 30
+_FILLS: Any = colormaps["Set3"]
+
+
+@dataclass
+class _Box:
+    lines: list[str]
+    fill: Any
+    children: list["_Box"] = field(default_factory=list)  # for yes and for no
+    spread: float = 0  # how far each child stands to its side
+    outline: list[tuple[float, float]] = field(default_factory=list)  # each level's left and right edge
+
+
+def count_tests(tree: Tree) -> int:
+    """The `if`s from the top down: the boxes of the drawing that are not leaves."""
+    parts = branches(tree)
+    return 1 + count_tests(parts[1]) + count_tests(parts[2]) if parts else 0
+
+
+def draw_tree(program: Program) -> Picture:
+    """Each `if` is a box, with its `then` to the left. Whatever is below the last `if` is a leaf."""
+    if count_tests(program.tree) > MOST_TESTS:
+        raise MDLError(f"A tree of more than {MOST_TESTS} tests is too large to draw. Take a shorter one.")
+    if not count_tests(program.tree) and not isinstance(unwrap(program.tree), Leaf):
+        raise MDLError("Only trees and decision lists can be drawn. Export this program as LaTeX or Python.")
+    root = _arrange(program.tree, program)
+    left, right = min(a for a, _ in root.outline) - _GAP, max(b for _, b in root.outline) + _GAP
+    levels, heights = [root], []
+    while levels:
+        heights.append(max(map(_height, levels)))
+        levels = [child for box in levels for child in box.children]
+    height = sum(heights) + _DROP * (len(heights) - 1) + 2 * _GAP
+    picture = Picture(figsize=((right - left) / 72, height / 72))
+    ax = picture.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(height, 0))
+    ax.set_axis_off()
+    _draw(ax, root, 0, _GAP, heights)
+    return picture
+
+
+def _arrange(tree: Tree, program: Program) -> _Box:
+    """Set each pair of subtrees as close as their outlines allow."""
+    if not (parts := branches(tree := unwrap(tree))):
+        if isinstance(tree, Leaf) and tree.terminal.name == "LABEL":
+            return _box(as_text(program.language.schema.classes[tree.value]), _FILLS(tree.value % _FILLS.N))
+        return _box(one_line(tree), "#E5E7EB")
+    box = _box(one_line(parts[0]), "white")
+    yes, no = box.children = [_arrange(parts[1], program), _arrange(parts[2], program)]
+    box.spread = max(
+        2 * _GAP, *((a[1] - b[0] + _GAP) / 2 for a, b in zip(yes.outline, no.outline, strict=False))
+    )
+    for level in range(max(len(yes.outline), len(no.outline))):
+        sides = [(child.outline, shift) for child, shift in ((yes, -box.spread), (no, box.spread))]
+        edges = [edge + shift for outline, shift in sides if level < len(outline) for edge in outline[level]]
+        box.outline.append((min(edges), max(edges)))
+    return box
+
+
+def _box(text: str, fill: Any) -> _Box:
+    lines = textwrap.wrap(printable(text), 28, break_on_hyphens=False, max_lines=8) or [" "]
+    half = max(map(_width, lines)) / 2 + _PAD
+    return _Box(lines, fill, outline=[(-half, half)])
+
+
+def _width(line: str) -> float:
+    """A character that the font lacks, and that a viewer may find elsewhere, is taken to be a square."""
+    font = FontProperties(size=_FONT)
+    known = "".join(c for c in line if get_font(findfont(font)).get_char_index(ord(c)))
+    return text_to_path.get_text_width_height_descent(known, font, False)[0] + _FONT * (
+        len(line) - len(known)
+    )
+
+
+def _height(box: _Box) -> float:
+    return _LINE * len(box.lines) + 2 * _PAD
+
+
+def _draw(ax: Axes, box: _Box, x: float, top: float, heights: list[float]) -> None:
+    (left, right), bottom, below = box.outline[0], top + _height(box), top + heights[0] + _DROP
+    rounding = f"round,pad=0,rounding_size={2 if box.children else 8}"
+    frame = FancyBboxPatch((x + left, top), right - left, _height(box), boxstyle=rounding)
+    frame.set(facecolor=box.fill, edgecolor=GREY, linewidth=0.9, zorder=3)
+    ax.add_patch(frame)
+    style: dict[str, Any] = {"ha": "center", "va": "center_baseline", **AS_TEXT}
+    for i, line in enumerate(box.lines):
+        ax.text(x, top + _PAD + _LINE * (i + 0.5), line, size=_FONT, color=INK, zorder=4, **style)
+    for child, side, word in zip(box.children, (-1, 1), ("true", "false"), strict=False):
+        end, bend = x + side * box.spread, below - _DROP * 0.6
+        ax.plot([x, x, end, end], [bottom, bend, bend, below], color=GREY, linewidth=0.9)
+        beside: dict[str, Any] = style | {"ha": "right" if side < 0 else "left"}
+        ax.text(end + 3 * side, (bend + below) / 2, word, size=7.5, color=GREY, **beside)
+        _draw(ax, child, end, below, heights[1:])
