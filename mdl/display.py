@@ -203,9 +203,12 @@ def _caption(frontier: Frontier) -> str:
     if not frontier.weights:
         return f"{caption}."
     weights = (
-        f"{n} × {w:,}" for n, w in zip(frontier.language.class_names.spellings, frontier.weights, strict=True)
+        f"{w:,} for {n}"
+        for n, w in zip(frontier.language.class_names.spellings, frontier.weights, strict=True)
     )
-    return f"{caption}. Errors are weighted: {some(weights)}."
+    return (
+        f"{caption}. Errors are weighted ({some(weights)}){'; the bound is not' if first.guarantee else ''}."
+    )
 
 
 def _abridged(frontier: Frontier) -> Sequence[Row]:
