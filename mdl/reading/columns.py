@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from dsl.errors import TableError
+from dsl.schema import FLAG_WORDS
 from mdl.reading.layout import clean
 from mdl.reading.numbers import MARKS, is_number, number, unit
 
-FLAG_WORDS = {"true": True, "false": False, "yes": True, "no": False}
 BLANK = frozenset({"", "?"})
 NOT_AVAILABLE = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
 FAILED_FORMULA = frozenset({"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})

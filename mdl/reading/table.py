@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from dsl.errors import TableError, suggest
+from dsl.schema import KINDS
 from mdl.reading.columns import Column, narrowed
 from mdl.reading.files import Sheet, open_sheet
 from mdl.reading.layout import clean
 
-TYPES = ("flag", "category", "numeric")
 Levels = Mapping[str, Collection[Hashable]]
 
 
@@ -89,8 +89,8 @@ def _find(sheet: Sheet, name: str, purpose: str) -> str:
 
 def _kinds(sheet: Sheet, types: Mapping[str, str], purpose: str) -> dict[str, str]:
     for name, kind in types.items():
-        if kind not in TYPES:
-            raise TableError(f"{kind!r}, given for {name!r}, is not a type. {suggest(str(kind), TYPES)}")
+        if kind not in KINDS:
+            raise TableError(f"{kind!r}, given for {name!r}, is not a type. {suggest(str(kind), KINDS)}")
     return {_find(sheet, name, purpose): kind for name, kind in types.items()}
 
 

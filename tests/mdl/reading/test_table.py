@@ -2,7 +2,7 @@
 
 import pytest
 
-from dsl.errors import TableError
+from dsl import Column, Schema, TableError
 from mdl.reading import read_features, read_table
 
 
@@ -36,3 +36,26 @@ def test_labels_are_spelt_as_in_training(save):
 def test_a_column_that_the_model_needs_is_named(save):
     with pytest.raises(TableError, match=r"no column 'age' for the model to use\. Did you mean 'Age'"):
         read_features(save("Age,b\n1,2\n"), {"age": "numeric"})
+
+
+def test_the_schema_of_a_table_has_the_kinds_that_its_cells_suggest(save):
+    path = save(
+        "bit,word,gappy,count,size,colour,bought\n"
+        "0,Yes,true,3,1.5,red,no\n1,no,,10,?,,yes\n1,NO,false,7,2,blue,no\n"
+    )
+    schema = Schema.infer(*read_table(path))
+    assert schema.columns == (
+        Column("bit", "flag"),
+        Column("word", "flag"),
+        Column("gappy", "flag", missing=True),
+        Column("count", "numeric", whole=True),
+        Column("size", "numeric", missing=True),
+        Column("colour", "category", ("blue", "red"), missing=True),
+    )
+    assert (schema.target, schema.classes, schema.positive) == ("bought", ("no", "yes"), "yes")
+
+
+def test_types_that_are_given_reach_the_schema(save):
+    types = {"bit": "numeric", "word": "category", "count": "category"}
+    X, y = read_table(save("bit,word,count,y\n0,yes,3,a\n1,no,10,b\n"), types=types)
+    assert {column.name: column.kind for column in Schema.infer(X, y, types=types).columns} == types
