@@ -10,7 +10,7 @@ from dsl.decimals import Decimal
 from dsl.printer import one_line, words
 from dsl.program import Leaf, Node, Tree, branches, operands, unwrap
 from dsl.schema import as_text
-from mdl.wording import printable
+from mdl.wording import meaning, printable
 
 _INFIX = {
     "and": r"\land",
@@ -51,7 +51,8 @@ _WIDTH = 70  # in characters of the program's own text
 def to_latex(program: Program) -> str:
     """An `align*` environment, with a line for each branch of a tree and each term of a long formula."""
     lines = ["&" + r"\quad " * depth + line for depth, line in _Writer(program).lines(program.tree, 0)]
-    return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}\n"
+    comment = f"% {_escape(sentence)}\n" if (sentence := meaning(program)) else ""
+    return comment + "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}\n"
 
 
 class _Writer:
@@ -135,6 +136,9 @@ def _number(number: Decimal | int) -> str:
 
 
 def _text(text: str, font: str = "text") -> str:
-    escaped = "".join(_ESCAPES.get(c, c) for c in printable(text))
-    # An empty group keeps dashes and quotes from joining, and spaces from merging.
-    return "\\{}{{{}}}".format(font, re.sub(r"([-', ])(?=\1)", r"\1{}", escaped)) if text else ""
+    return f"\\{font}{{{_escape(text)}}}" if text else ""
+
+
+def _escape(text: str) -> str:
+    """An empty group keeps dashes and quotes from joining, and spaces from merging."""
+    return re.sub(r"([-', ])(?=\1)", r"\1{}", "".join(_ESCAPES.get(c, c) for c in printable(text)))

@@ -30,13 +30,14 @@ _STYLE = """
 .mdl th, .mdl td { padding: .25em .7em; border-bottom: 1px solid #8883; text-align: left;
   vertical-align: top; white-space: nowrap }
 .mdl .right { text-align: right }
+.mdl td.right { font-family: ui-monospace, monospace; white-space: pre }
 .mdl .marked { background: #009e7326; font-weight: 600 }
 .mdl td.code { font: 13px/1.6 ui-monospace, monospace; white-space: pre-wrap; min-width: 20em }
 .mdl summary { cursor: pointer; display: list-item }
 .mdl details[open] summary span { display: none }
 """
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_SHORT = 64  # characters of a program in a table, before it is folded away
+_SHORT = 76  # characters of a program in a table, before it is folded away
 
 
 def to_html(frontier: Frontier) -> str:
@@ -45,7 +46,7 @@ def to_html(frontier: Frontier) -> str:
     if chosen := frontier.chosen:
         parts += ["<h2>Program</h2>", _html(display.choice_view(frontier))]
         if 0 < count_tests(chosen.program.tree) <= MOST_TESTS:
-            parts.append(_image(draw_tree(chosen.program), "The program, drawn as a tree", 0.7))
+            parts.append(_image(draw_tree(chosen.program), "The program, drawn as a tree", 0.6))
     parts.append("<h2>Frontier</h2>")
     if frontier.rows:
         parts.append(_image(plot_frontier(frontier), "Errors against length, as in the table below", 0.5))

@@ -17,7 +17,9 @@ SPECIAL = r"\input{x} 100% $a_b^c$ & #1 ~ <|> ^^5c"
 
 
 def body(name, text, schema=PEOPLE):
-    first, *lines, last = to_latex(Language.load(name).bind(schema).parse(text)).splitlines()
+    latex = to_latex(Language.load(name).bind(schema).parse(text))
+    assert latex.startswith("% True means that y is yes, and false no.\n") == (name != "tree")
+    first, *lines, last = latex.splitlines()[name != "tree" :]
     assert (first, last) == (r"\begin{align*}", r"\end{align*}")
     return lines
 
