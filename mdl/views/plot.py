@@ -34,7 +34,7 @@ def plot_frontier(frontier: Frontier, ax: Axes | None = None) -> Any:
                 drawstyle="steps-post",
                 color=colour,
                 linestyle=dashes,
-                linewidth=1.5,
+                linewidth=2.6 if colour == BLUE else 1.4,  # so that it shows under an equal validation error
                 marker="o",
                 markersize=3.5 if len(xs) <= 40 else 0,
                 markevery=slice(len(xs)),

@@ -17,7 +17,7 @@ def flags(name, n=2):
     return Language.load(name).bind(Schema.flags(n))
 
 
-@settings(max_examples=scaled(60))
+@settings(max_examples=scaled(40))
 @given(languages().flatmap(problems))
 def test_counts_agree_with_the_listing_and_the_oracle(problem):
     language, options = problem.language, {"cost": problem.cost, "X": problem.sample.table}

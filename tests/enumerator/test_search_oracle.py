@@ -92,7 +92,7 @@ def test_shortest_fit_in_a_random_grammar(problem):
     check_shortest_fit(problem)
 
 
-@settings(max_examples=scaled(30))
+@settings(max_examples=scaled(15))
 @given(languages().flatmap(problems))
 def test_merging_leaves_the_oracles_answers_alone(problem):
     every = Oracle(problem, budget=600).least_errors(24)

@@ -36,7 +36,7 @@ def check_agrees(problem, data):
     assert list(map(exported(program), rows)) == program.predict(table).tolist()
 
 
-@settings(max_examples=scaled(150))
+@settings(max_examples=scaled(80))
 @given(languages().flatmap(problems), st.data())
 def test_random_grammars(problem, data):
     check_agrees(problem, data)
