@@ -34,7 +34,14 @@ _INFIX = {
     "mod": r"\bmod",
 }
 _RELATIONS = {"==": "=", "!=": r"\ne", "<=": r"\le", ">": ">"}
-_CONNECTIVES = ("and", "or", "xor")  # associative, so a run of one needs no inner brackets
+_CONNECTIVES = ("and", "or", "xor")
+_ASSOCIATIVE = (*_CONNECTIVES, "add", "mul")  # a run of one needs no inner brackets
+_BINDING = {  # nor does an operator inside one that binds less tightly
+    **dict.fromkeys(_CONNECTIVES, 0),
+    **dict.fromkeys(("eq", "ne", "lt", "le", "gt", "ge"), 1),
+    **dict.fromkeys(("add", "sub"), 2),
+    "mul": 3,
+}
 _ESCAPES = {c: "\\" + c for c in "{}$&#%_"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -84,7 +91,7 @@ class _Writer:
         if operator == "if":
             parts = list(map(self.formula, tree.children))
             return r"\textbf{{if }} {} \textbf{{ then }} {} \textbf{{ else }} {}".format(*parts)
-        children = operands(tree) if operator in _CONNECTIVES else tree.children
+        children = operands(tree) if operator in _ASSOCIATIVE else tree.children
         parts = list(map(self._operand, children, [tree] * len(children)))
         if operator in _INFIX:
             return f" {_INFIX[operator]} ".join(parts)
@@ -97,10 +104,13 @@ class _Writer:
         text, child = self.formula(child), unwrap(child)
         if isinstance(child, Leaf):
             compares = isinstance(child.value, ColumnTest) and child.value.relation not in ("", "not")
-            loose = text.startswith("-") or (compares and _operator(parent) not in _CONNECTIVES)
+            loose = (text.startswith("-") and _BINDING.get(_operator(parent)) != 1) or (
+                compares and _operator(parent) not in _CONNECTIVES
+            )
         else:
             closed = words(child)[0].endswith(("(", "[")) and _operator(child) not in (*_INFIX, "if")
-            loose = bool(child.children) and not closed and _operator(child) != "not"
+            tighter = _BINDING.get(_operator(child), 0) > _BINDING.get(_operator(parent), 3)
+            loose = bool(child.children) and not (closed or tighter or _operator(child) == "not")
         return f"({text})" if loose else text
 
     def _leaf(self, leaf: Leaf) -> str:

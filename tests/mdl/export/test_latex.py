@@ -33,12 +33,13 @@ def test_a_tree():
     ]
 
 
-def test_only_a_run_of_one_connective_loses_its_brackets():
+def test_only_needless_brackets_are_dropped():
     assert body("dnf", '((a and (town != "x" and age is missing)) or not a)') == [
         r"&(\textit{a} \land \textit{town} \ne \textsf{x} \land \textit{age}\text{ is missing})"
         r" \lor \lnot \textit{a}"
     ]
-    assert body("arithmetic", "((age - (age - -1)) < 3)") == [r"&(\textit{age} - (\textit{age} - (-1))) < 3"]
+    assert body("arithmetic", "((age - (age - -1)) < 3)") == [r"&\textit{age} - (\textit{age} - (-1)) < 3"]
+    assert body("arithmetic", "((1 + (2 + (3 * (4 + 5)))) < -3)") == [r"&1 + 2 + 3 \cdot (4 + 5) < -3"]
 
 
 def test_a_long_formula_has_a_line_for_each_term():
