@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dsl import Bool, Column, Schema, Table, TableError
 from dsl.schema import Kind, as_flag, as_frame, factorize_labels, is_named
@@ -55,8 +56,8 @@ def truths(y: Any) -> Bool:
 
 def _columns(X: Any) -> Any:
     """A plain list of values is one column."""
-    flat = np.ndim(X[:1] if isinstance(X, list) else X) == 1
-    return np.asarray(X)[:, None] if flat else X
+    flat = np.ndim(X[:1] if isinstance(X, list | tuple) else X) == 1
+    return pd.DataFrame(X if isinstance(X, pd.Series) else np.asarray(X)) if flat else X
 
 
 def _require(good: Bool, schema: Schema, what: str) -> None:

@@ -10,6 +10,8 @@ from mdl.frontiers import NoProgramError
 
 def learn(learner: Any, X: Any, y: Bool, rng: np.random.Generator) -> Any:
     """What a FINDCONS function or a scikit-learn estimator makes of the rows, or None if it finds nothing."""
+    if isinstance(learner, type):
+        raise MDLError(f"A learner must be an instance, not a class. Write {learner.__name__}().")
     if not hasattr(learner, "fit"):
         if not callable(learner):
             raise MDLError(f"A learner must be a function of (X, y) or an estimator, not {learner!r}.")

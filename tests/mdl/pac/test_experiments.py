@@ -70,7 +70,16 @@ def test_finding_nothing_counts_as_failure(learner):
 
 
 @pytest.mark.parametrize(
-    "change", [{"sizes": []}, {"sizes": 5}, {"sizes": [2.5]}, {"trials": 1}, {"noise": 2}, {"learner": "ray"}]
+    "change",
+    [
+        {"sizes": []},
+        {"sizes": 5},
+        {"sizes": [2.5]},
+        {"trials": 1},
+        {"noise": 2},
+        {"learner": "ray"},
+        {"learner": MDLClassifier},
+    ],
 )
 def test_bad_options_are_refused(change):
     with pytest.raises(MDLError, match="must"):

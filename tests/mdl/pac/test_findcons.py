@@ -110,6 +110,7 @@ def test_the_proper_search_heeds_rows_past_its_first_batch():
 def test_a_ray_starts_at_its_smallest_positive_even_between_adjacent_floats():
     X = np.array([[0.1], [np.nextafter(0.1, 1)], [7]])
     found = pac.ray(X[:, 0], [0, 1, 1])
+    assert str(pac.ray(pd.Series([1, 2], name="age"), [0, 1])) == "age >= 2"
     assert str(found) == "x0 >= 0.10000000000000002"
     assert found.program.predict(X).tolist() == found.predict(X[:, 0]).tolist() == [False, True, True]
 
@@ -142,6 +143,7 @@ def test_a_hypothesis_too_deep_for_a_program_still_predicts_and_prints():
     ("learner", "X", "y", "message"),
     [
         (pac.conjunction, [[0, 2]], [1], "row 0 .* column 'x1'"),
+        (pac.conjunction, ([1, 0], [1]), [0, 1], "row 1"),
         (pac.conjunction, [["red"]], [1], "yes/no in every cell"),
         (pac.rectangle, [[1.0], [np.nan]], [1, 0], "finite number"),
         (pac.rectangle, [[1], [2]], ["cat", "dog"], "y == 'dog'"),
