@@ -1,32 +1,88 @@
-"""The least errors at each length."""
+"""The frontier: the least errors at each length, proved for as long as the work lasts."""
 
 import itertools
+import math
+import time
 
-import numpy as np
+from dsl import Program
+from dsl.program import Node, Tree
+from enumerator.engine import last_new_length, least_possible_errors, open_bank
+from enumerator.kernels.pivot import pivot
+from enumerator.kernels.solve import solve
+from enumerator.kernels.split import split
+from enumerator.kernels.state import NEVER, PIVOT
+from enumerator.kernels.store import locate_all
+from enumerator.result import Best, Problem, Progress, Result, Settings, StopReason
+from enumerator.solver import Solver
+from enumerator.watch import Halt, Watch
 
-from enumerator.listing import programs
-from enumerator.result import Best, Problem, Result, Settings
+PROOF_WORK = 1_000_000_000  # about a second
+CHEAP_LEVEL = 5_000_000
 
 
 def search(problem: Problem, settings: Settings) -> Result:
-    language, sample, result = problem.language, problem.sample, Result()
-    weights = np.array(problem.weights or [1] * len(language.schema.classes))[sample.labels]
-    measure = language.measure(problem.cost)
-    listed = programs(language, settings.max_length, cost=problem.cost, X=sample.table)
-    for length, level in itertools.groupby(listed, lambda program: measure.length(program.tree)):
-        for program in level:
-            errors = int(weights[program.mistakes(sample)].sum())
-            if not result.rows or errors < result.rows[-1].errors:
-                result.rows = [row for row in result.rows if row.length < length]
-                result.rows.append(Best(length, errors, program, False))
-            result.work += 1
-            if not settings.exact and result.work > 20_000 * settings.effort:
-                return result
-        result.rows = [row._replace(proved=True) for row in result.rows]
-        result.proved_to = length
-        if result.rows[-1].errors == 0:
-            result.stop_reason = "floor"
-            return result
-        result.no_fit_to = length
-    result.stop_reason = "exhausted" if settings.max_length is None else "max_length"
+    for kernel in (locate_all, solve, pivot, split):  # compiling is not on the clock
+        kernel.compile()
+    result, watch = Result(), Watch(settings.time_limit, settings.memory_limit)
+    with watch.catching_interrupts():
+        try:
+            result.stop_reason = _prove(problem, settings, watch, result)
+        except Halt as halt:
+            result.stop_reason = halt.reason
+    result.work = watch.work
     return result
+
+
+def _prove(problem: Problem, settings: Settings, watch: Watch, result: Result) -> StopReason:
+    """Search one length after another. Until there is a first program to return, nothing stops it."""
+    deadline, watch.deadline = watch.deadline, math.inf
+    bank = open_bank(problem, watch, settings.without)
+    solver, floor = Solver(bank, settings.n_jobs, settings.without), least_possible_errors(bank.layout)
+    roots, lengths = bank.plan.roots, bank.lengths
+    last = max(lengths.longest[root] for root in roots)
+    probes = any(step.kind == PIVOT for steps in solver.moves.of.values() for step in steps)
+    spent, only_fits, length = [1, 1], False, 0
+    if settings.progress:
+        watch.report = lambda more: settings.progress(_progress(settings, watch, result, length, more))  # type: ignore[misc]
+
+    for length in itertools.count():
+        if length > last:
+            return "exhausted"
+        if settings.max_length is not None and length > settings.max_length:
+            return "max_length"
+        if any(lengths.has(root, length) for root in roots):
+            before, bound = watch.work, result.rows[-1].errors if result.rows else NEVER
+            expected = max(spent[-2:]) * min(max(spent[-1] / spent[-2], 1), 100)
+            only_fits |= settings.only_fits and bool(result.rows) and expected > CHEAP_LEVEL
+            found = None
+            if floor == 0 and (only_fits or (probes and expected > CHEAP_LEVEL)):
+                found = solver.best(length, 1, 0, expected if only_fits else 0)  # far cheaper than the least errors
+            if not found and not only_fits:
+                found = solver.best(length, bound, floor, expected)
+            if found:
+                result.rows.append(Best(length, found[0], _program(problem, found[1]), True))
+                watch.deadline = deadline
+                watch.quota = math.inf if settings.exact else PROOF_WORK * settings.effort
+            spent.append(watch.work - before + 1)
+            if not found and settings.max_length is None and last == math.inf:
+                saturated = last_new_length(bank, watch.work // 20)
+                last = last if saturated is None else max(saturated, length)
+        if not only_fits:
+            result.proved_to = length
+        if not result.rows or result.rows[-1].errors:
+            result.no_fit_to = length
+        if result.rows and result.rows[-1].errors == floor:
+            return "floor"
+    raise AssertionError
+
+
+def _program(problem: Problem, tree: Tree) -> Program:
+    assert isinstance(tree, Node)
+    return Program(problem.language, tree)
+
+
+def _progress(settings: Settings, watch: Watch, result: Result, length: int, more: int) -> Progress:
+    fractions = [] if settings.exact else [(watch.work + more) / (PROOF_WORK * settings.effort)]
+    if settings.time_limit:
+        fractions.append(1 - (watch.deadline - time.time()) / settings.time_limit)
+    return Progress(length, result.rows[-1].errors if result.rows else None, min(max(0, *fractions), 1) if fractions else None)

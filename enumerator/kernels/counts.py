@@ -1,0 +1,169 @@
+"""The last two levels of a tree, read off the count of each class for every pair of tests."""
+
+from typing import Any
+
+from enumerator.kernels.compiler import inline, kernel
+from enumerator.kernels.goals import spend
+from enumerator.kernels.lanes import (
+    LANES,
+    TILE,
+    across,
+    down,
+    fill,
+    load,
+    maximum,
+    most,
+    popcount,
+    rows_of,
+    store,
+)
+from enumerator.kernels.state import Search, Selector
+from enumerator.kernels.structs import Words, at
+
+# A table has these rows, each with a number for every test. The errors come in pairs of rows: among the goal's
+# rows that pass the test, then among those that fail it. STUMPS has a pair for each level of the second test.
+INSIDE, LEAVES, STUMPS = 0, 1, 3
+
+
+@kernel
+def count_tests(s: Search, selector: Selector, care: Words, n: int, table: Words, counts: Words) -> int:
+    """Fill INSIDE and LEAVES for the first n tests, and `counts` with each class's weight in each, then in all."""
+    rows, words, stride = s.rows, selector.words, selector.stride
+    totals, weight = at(counts, rows.classes * n), 0
+    for k in range(rows.classes):
+        found = 0
+        for w in range(rows.class_starts[k], rows.class_starts[k + 1]):
+            found += popcount(care[w])
+        totals[k] = found * rows.weights[rows.class_starts[k]]
+        weight += totals[k]
+    for t in range(0, n, LANES):
+        inside = right_inside = right_outside = fill(0, LANES)
+        for k in range(rows.classes):
+            count = fill(0, LANES)
+            for w in range(rows.class_starts[k], rows.class_starts[k + 1]):
+                count += popcount(load(words, w * stride + t, LANES) & care[w])
+            count = store(counts, k * n + t, count * rows.weights[rows.class_starts[k]])
+            inside += count
+            right_inside, right_outside = maximum(right_inside, count), maximum(right_outside, totals[k] - count)
+        store(table, INSIDE * n + t, inside)
+        store(table, LEAVES * n + t, inside - right_inside)
+        store(table, (LEAVES + 1) * n + t, weight - inside - right_outside)
+    s.work += 20 + (n // LANES + 1) * (rows.words // 2 + 3 * rows.classes)
+    return weight
+
+
+@kernel
+def count_pairs(
+    s: Search, selector: Selector, care: Words, n: int, room: int, weight: int, table: Words, counts: Words
+) -> None:
+    """Fill STUMPS for the pairs of tests whose lengths add up to at most `room`."""
+    lengths, starts, levels = selector.level_lengths, selector.level_starts, 0
+    while levels < selector.levels and lengths[0] + lengths[levels] <= room:
+        levels += 1
+    paired = starts[levels]
+    ends, squeezed = s.stack, at(s.stack, s.rows.classes + LANES & -LANES)
+    words = _squeeze(s, selector, care, paired, ends, squeezed)
+    for t in range(0, 2 * levels * n, LANES):
+        store(table, STUMPS * n + t, fill(0, LANES))
+
+    # Each count serves twice, with either test at the root. Until the end, STUMPS holds the weight that is right.
+    for low in range(levels):
+        low_row = at(table, (STUMPS + 2 * low) * n)
+        for high in range(low, levels):
+            if lengths[low] + lengths[high] > room:
+                break
+            high_row = at(table, (STUMPS + 2 * high) * n)
+            for j in range(starts[low], selector.level_ends[low], TILE // LANES):
+                passing = failing = fill(0, TILE)
+                first, stop = max(starts[high], j & -LANES), starts[high + 1]
+                for i in range(first, stop, LANES):
+                    both, only_i, only_j, neither = _quadrants(s, squeezed, paired, ends, counts, n, i, j)
+                    passing, failing = maximum(passing, both + only_j), maximum(failing, only_i + neither)
+                    _raise_columns(low_row, i, both + only_i)
+                    _raise_columns(low_row, n + i, only_j + neither)
+                _raise_rows(high_row, j, passing)
+                _raise_rows(high_row, n + j, failing)
+                if spend(s, 10 + (stop - first) // LANES * (2 * words + 5 * s.rows.classes + 4)):
+                    return
+
+    for t in range(0, paired, LANES):
+        inside, passing_, failing_ = load(table, INSIDE * n + t, LANES), fill(0, LANES), fill(0, LANES)
+        for level in range(levels):
+            row = at(table, (STUMPS + 2 * level) * n + t)
+            passing_, failing_ = maximum(passing_, load(row, 0, LANES)), maximum(failing_, load(row, n, LANES))
+            store(row, 0, inside - passing_)
+            store(row, n, weight - inside - failing_)
+
+
+@inline
+def _quadrants(s: Search, squeezed: Words, stride: int, ends: Words, counts: Words, n: int, i: int, j: int) -> Any:
+    """For a tile of pairs, the weight of the heaviest class in each of the four parts that a pair makes."""
+    rows, w = s.rows, 0
+    both = only_i = only_j = neither = fill(0, TILE)
+    for k in range(rows.classes):
+        if w < ends[k]:
+            count = fill(0, TILE)
+            while w < ends[k]:
+                count += popcount(across(load(squeezed, w * stride + i, LANES)) & down(squeezed, w * stride + j))
+                w += 1
+            count *= rows.weights[rows.class_starts[k]]
+            in_i, in_j = load(counts, k * n + i, LANES), down(counts, k * n + j) - count
+            both, only_i, only_j = maximum(both, count), maximum(only_i, across(in_i) - count), maximum(only_j, in_j)
+            neither = maximum(neither, across(counts[rows.classes * n + k] - in_i) - in_j)
+    return both, only_i, only_j, neither
+
+
+@inline
+def _raise_columns(row: Words, i: int, tile: Any) -> None:
+    a, b, c, d = rows_of(tile)
+    store(row, i, maximum(maximum(maximum(a, b), maximum(c, d)), load(row, i, LANES)))
+
+
+@inline
+def _raise_rows(row: Words, j: int, tile: Any) -> None:
+    a, b, c, d = rows_of(tile)
+    row[j], row[j + 1] = max(row[j], most(a)), max(row[j + 1], most(b))
+    row[j + 2], row[j + 3] = max(row[j + 2], most(c)), max(row[j + 3], most(d))
+
+
+@inline
+def _squeeze(s: Search, selector: Selector, care: Words, n: int, ends: Words, squeezed: Words) -> int:
+    """Copy the first n tests with only the goal's rows, moved up to fill whole words, a class at a time.
+
+    This is bit compression by parallel suffix sums (Warren, Hacker's Delight, 7-4). Its masks depend on the goal
+    alone, so it runs across the tests in lanes, and needs no instruction that only some processors have.
+    """
+    rows, span = s.rows, s.rows.span
+    moves = at(squeezed, (rows.words + 1) * n)
+    for w in range(0, span, LANES):
+        mask = load(care, w, LANES)
+        gaps = (mask ^ -1) << 1
+        for step in range(5):
+            odd = gaps
+            for shift in range(5):
+                odd ^= odd << (1 << shift)
+            moving = store(moves, step * span + w, odd & mask)
+            mask, gaps = (mask ^ moving) | (moving >> (1 << step)), gaps & (odd ^ -1)
+    filled, source, stride = 0, selector.words, selector.stride
+    for k in range(rows.classes):
+        for w in range(rows.class_starts[k], rows.class_starts[k + 1]):
+            kept = care[w]
+            if kept:
+                m1, m2, m4, m8, m16 = moves[w], moves[span + w], moves[2 * span + w], moves[3 * span + w], moves[4 * span + w]
+                target, offset = at(squeezed, (filled >> 5) * n), filled & 31
+                for t in range(0, n, LANES):
+                    bits = load(source, w * stride + t, LANES) & kept
+                    bits = _move(_move(_move(_move(_move(bits, m1, 1), m2, 2), m4, 4), m8, 8), m16, 16)
+                    store(target, t, (load(target, t, LANES) & (1 << offset) - 1) | bits << offset)
+                    store(target, n + t, bits >> 1 >> 31 - offset)
+                filled += popcount(kept)
+        ends[k] = filled + 31 >> 5
+        filled = ends[k] << 5
+    s.work += 3 * span + rows.words * (3 + n // 5)
+    return filled >> 5
+
+
+@inline
+def _move(bits: Any, mask: int, distance: int) -> Any:
+    moving = bits & mask
+    return (bits ^ moving) | moving >> distance

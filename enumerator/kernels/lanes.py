@@ -1,0 +1,206 @@
+"""Lanes: a short vector of integers that numba treats as one value.
+
+LLVM turns each operation into whatever the processor has, from AVX-512 to NEON to plain integers.
+The loops here are too short for its automatic vectoriser.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+TILE = 4 * LANES
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+
+
+class Lanes(types.Type):
+    def __init__(self, count: int, bits: int = 32) -> None:
+        self.count, self.bits = count, bits
+        super().__init__(f"Lanes({count}, {bits})")
+
+    @property
+    def llvm(self) -> Any:
+        return ir.VectorType(ir.IntType(self.bits), self.count)
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, lanes.llvm)
+
+
+def _shuffle(builder: Any, first: Any, second: Any, indices: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_I32, len(indices)), indices))
+
+
+def _splat(builder: Any, value: Any, vector: Any) -> Any:
+    if isinstance(value.type, ir.VectorType):
+        return value
+    if value.type != vector.element:
+        resize = builder.trunc if value.type.width > vector.element.width else builder.sext
+        value = resize(value, vector.element)
+    single = builder.insert_element(ir.Constant(vector, ir.Undefined), value, _I32(0))
+    return _shuffle(builder, single, single, [0] * vector.count)
+
+
+def _join(builder: Any, first: Any, second: Any) -> Any:
+    return _shuffle(builder, first, second, list(range(2 * first.type.count)))
+
+
+def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = arguments[0].type
+    suffix = f"v{kind.count}{kind.element}" if isinstance(kind, ir.VectorType) else str(kind)
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), arguments)
+
+
+def _widened(builder: Any, value: Any) -> Any:
+    return value if value.type == _I64 else builder.sext(value, _I64)
+
+
+def _emit(result: Any, *given: Any) -> Callable[[Callable[..., Any]], Any]:
+    """What @intrinsic wants: a signature, and code that is made from the builder and the arguments."""
+    return lambda make: (result(*given), lambda _, builder, __, arguments: make(builder, *arguments))
+
+
+def _lanewise(function: Any, make: Callable[[Any, Any, Any], Any]) -> None:
+    """Give an operator its meaning on two Lanes, or on Lanes and an integer."""
+
+    @type_callable(function)
+    def _(context: Any) -> Any:
+        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, Lanes)), None)
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return make(builder, *(_splat(builder, value, signature.return_type.llvm) for value in arguments))
+
+    for kinds in ((Lanes, Lanes), (Lanes, types.Integer), (types.Integer, Lanes)):
+        lower_builtin(function, *kinds)(lower)
+
+
+def maximum(a: Any, b: Any) -> Any: ...
+def minimum(a: Any, b: Any) -> Any: ...
+
+
+for _name, _instruction in {
+    "add": "add", "sub": "sub", "mul": "mul", "and": "and_", "or": "or_", "xor": "xor", "lshift": "shl", "rshift": "lshr",
+}.items():  # fmt: skip
+    for _prefix in ("__", "__i"):
+        _lanewise(getattr(operator, f"{_prefix}{_name}__"), getattr(ir.IRBuilder, _instruction))
+_lanewise(maximum, lambda builder, a, b: _llvm(builder, "smax", a.type, a, b))
+_lanewise(minimum, lambda builder, a, b: _llvm(builder, "smin", a.type, a, b))
+_lanewise(operator.le, lambda builder, a, b: builder.sext(builder.icmp_signed("<=", a, b), a.type))  # all ones or 0
+
+
+def _address(builder: Any, words: Any, index: Any, vector: Any) -> Any:
+    return builder.bitcast(builder.gep(words, [index]), vector.as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, words: Any, index: Any, count: Any) -> Any:
+    lanes = Lanes(count.literal_value, words.dtype.bitwidth)
+    return _emit(lanes, words, types.int64, count)(
+        lambda builder, words, index, _: builder.load(_address(builder, words, index, lanes.llvm), align=4)
+    )
+
+
+@intrinsic
+def store(_: Any, words: Any, index: Any, lanes: Any) -> Any:
+    def make(builder: Any, words: Any, index: Any, value: Any) -> Any:
+        builder.store(value, _address(builder, words, index, value.type), align=4)
+        return value
+
+    return _emit(lanes, words, types.int64, lanes)(make)
+
+
+@intrinsic(prefer_literal=True)
+def fill(_: Any, value: Any, count: Any) -> Any:
+    lanes = Lanes(count.literal_value)
+    return _emit(lanes, types.int64, count)(lambda builder, value, _: _splat(builder, value, lanes.llvm))
+
+
+@intrinsic
+def across(_: Any, lanes: Any) -> Any:
+    """A tile of four rows, each of them these lanes."""
+    return _emit(Lanes(TILE), lanes)(lambda builder, row: _join(builder, *[_join(builder, row, row)] * 2))
+
+
+@intrinsic
+def down(_: Any, words: Any, index: Any) -> Any:
+    """A tile whose row r is filled with words[index + r]."""
+
+    def make(builder: Any, words: Any, index: Any) -> Any:
+        places = [builder.gep(words, [builder.add(index, _I64(r))]) for r in range(4)]
+        rows = [_splat(builder, builder.load(place), Lanes(LANES).llvm) for place in places]
+        return _join(builder, _join(builder, *rows[:2]), _join(builder, *rows[2:]))
+
+    return _emit(Lanes(TILE), words, types.int64)(make)
+
+
+@intrinsic
+def rows_of(_: Any, tile: Any) -> Any:
+    """The four rows of a tile."""
+    return _emit(types.UniTuple(Lanes(LANES), 4), tile)(
+        lambda builder, tile: cgutils.pack_array(
+            builder, [_shuffle(builder, tile, tile, list(range(r, r + LANES))) for r in range(0, TILE, LANES)]
+        )
+    )
+
+
+@intrinsic
+def numbering(_: Any) -> Any:
+    """A tile of 0, 1, 2, ..."""
+    return _emit(Lanes(TILE))(lambda _: ir.Constant(Lanes(TILE).llvm, list(range(TILE))))
+
+
+@intrinsic
+def lane_of(_: Any, lanes: Any, index: Any) -> Any:
+    return _emit(types.int64, lanes, types.int64)(
+        lambda builder, value, index: _widened(builder, builder.extract_element(value, index))
+    )
+
+
+@intrinsic
+def widen(_: Any, lanes: Any) -> Any:
+    wide = Lanes(lanes.count, 64)
+    return _emit(wide, lanes)(lambda builder, value: builder.zext(value, wide.llvm))
+
+
+@intrinsic
+def popcount(_: Any, bits: Any) -> Any:
+    """The set bits of each lane, or of one word."""
+    return _emit(bits, bits)(lambda builder, value: _llvm(builder, "ctpop", value.type, value))
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    return _emit(types.int64, types.int64)(lambda builder, value: _llvm(builder, "cttz", _I64, value, ir.IntType(1)(0)))
+
+
+@intrinsic
+def below(_: Any, lanes: Any, limit: Any) -> Any:
+    """An integer whose bit i says that lane i is less than the limit."""
+
+    def make(builder: Any, value: Any, limit: Any) -> Any:
+        mask = builder.bitcast(builder.icmp_signed("<", value, _splat(builder, limit, value.type)), ir.IntType(lanes.count))
+        return mask if mask.type == _I64 else builder.zext(mask, _I64)
+
+    return _emit(types.int64, lanes, types.int64)(make)
+
+
+def _reduction(name: str) -> Any:
+    @intrinsic
+    def reduce(_: Any, lanes: Any) -> Any:
+        return _emit(types.int64, lanes)(
+            lambda builder, value: _widened(builder, _llvm(builder, f"vector.reduce.{name}", value.type.element, value))
+        )
+
+    return reduce
+
+
+total, least, most = _reduction("add"), _reduction("smin"), _reduction("smax")

@@ -1,0 +1,117 @@
+"""A goal for an operator: take the shorter children from the bank, and solve for the longest."""
+
+from typing import Any
+
+from enumerator.kernels.compiler import Entry, inline, kernel
+from enumerator.kernels.goals import choose, choose_child, claim, gather, spend, weigh
+from enumerator.kernels.lanes import LANES, load, store
+from enumerator.kernels.scan import scan, wants_exact_fit
+from enumerator.kernels.state import NO_RULE, Move, Rule, Search
+from enumerator.kernels.store import locate
+from enumerator.kernels.structs import Words, at
+
+# A frame holds these masks, in this order. CARE and WANT come twice: where the pivot is false, then true.
+_DOOMED, _CARE, _WANT, _ENTRY, _CHILD, FRAME = 0, 2, 4, 6, 7, 9
+
+
+@Entry
+def pivot(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, top: int) -> int:
+    frame = s.stack
+    s.stack = at(frame, FRAME * s.rows.span)
+    if move.outer == NO_RULE:
+        return _pivots(s, move, m, goal, frame, -1, 0, budget, bound, top)
+    outer, inner, last = s.rules[move.outer], s.rules[move.pivot], s.rules[move.last]
+    entry, room = 0, budget - inner.shortest
+    for length in range(min(room // 2, room - last.shortest, last.longest, outer.longest) + 1):
+        while entry < outer.stops[length] and not s.halted:
+            gather(s.rows, at(outer.bank.words, entry), outer.bank.word_step, at(frame, _ENTRY * s.rows.span))
+            bound = _pivots(s, move, m, goal, frame, entry, length, budget - length, bound, top)
+            entry += 1
+    return bound
+
+
+@kernel
+def _pivots(
+    s: Search, move: Move, m: int, goal: Words, frame: Words, outer: int, outer_length: int, budget: int, bound: int, top: int
+) -> int:
+    rows, rule, last = s.rows, s.rules[move.pivot], s.rules[move.last]
+    entry, child = at(frame, _ENTRY * rows.span), at(frame, _CHILD * rows.span)
+    certain = _read_table(s, move.table, goal, frame)
+    longest = min((budget - move.margin) // 2, budget - max(last.shortest, outer_length), last.longest - move.margin)
+    longest, units = min(longest, rule.longest), s.unit
+    if longest < 0:
+        return bound
+    if top:
+        s.unit += rule.stops[longest]
+    next_ = 0
+    for length in range(longest + 1):
+        stop, left = rule.stops[length], last.floor[budget - length]
+        while next_ < stop and certain < bound and not spend(s, 10 + 2 * rows.words):
+            i, made = scan(s, rule.bank, frame, next_, stop, bound - certain, True)
+            if i < 0:
+                break
+            next_, made = i + 1, made + certain
+            limit = claim(s, units + i, bound) if top else bound
+            if made >= limit:
+                continue
+            gather(rows, at(rule.bank.words, i), rule.bank.word_step, entry)
+            _child_goal(rows.span, frame)
+            looks_up = left <= last.banked and wants_exact_fit(s, child, limit - made)
+            if move.mirrors and not looks_up and _mirror_came_first(s, rule, entry, i):
+                continue
+            if move.commutes and left <= last.scanned and not looks_up:
+                errors = scan(s, last.bank, child, i, last.stops[left], limit - made, False)[1]
+            else:
+                errors = s.solve(s, move.last, child, left, limit - made, 0)
+            if made + errors < limit:
+                bound = made + errors
+                if top:
+                    choose(s, top, units + i, bound, m, outer, i)
+                    choose_child(s, 0, child, left, errors)
+        next_ = stop
+    return bound
+
+
+@inline
+def _select(mask: Any, where_set: Any, elsewhere: Any) -> Any:
+    return elsewhere ^ (mask & (where_set ^ elsewhere))
+
+
+@inline
+def _read_table(s: Search, table: int, goal: Words, frame: Words) -> int:
+    """Work out what each value of the pivot leaves to the last child, and the errors that no child can avoid.
+
+    The rows that a pivot gets wrong whatever follows make a goal of their own, so a scan picks out the good pivots.
+    """
+    span = s.rows.span
+    for w in range(0, span, LANES):
+        care, want, outer = load(goal, w, LANES), load(goal, span + w, LANES), load(frame, _ENTRY * span + w, LANES)
+        doomed_if_false = doomed = care
+        for value in range(2):
+            bits = table >> 2 * value
+            wrong_if_false = care & (want ^ _select(outer, care & -(bits >> 4 & 1), care & -(bits & 1)))
+            wrong_if_true = care & (want ^ _select(outer, care & -(bits >> 5 & 1), care & -(bits >> 1 & 1)))
+            matters = store(frame, (_CARE + value) * span + w, wrong_if_false ^ wrong_if_true)
+            store(frame, (_WANT + value) * span + w, matters & wrong_if_false)
+            doomed_if_false, doomed = doomed, wrong_if_false & wrong_if_true
+        matters = store(frame, _DOOMED * span + w, doomed_if_false ^ doomed)
+        store(frame, (_DOOMED + 1) * span + w, matters & doomed_if_false)
+        store(frame, _CHILD * span + w, doomed_if_false & doomed)
+    return weigh(s.rows, at(frame, _CHILD * span))
+
+
+@inline
+def _child_goal(span: int, frame: Words) -> None:
+    for w in range(0, span, LANES):
+        entry = load(frame, _ENTRY * span + w, LANES)
+        for half in range(2):
+            masks = at(frame, (_CARE + 2 * half) * span + w)
+            store(frame, (_CHILD + half) * span + w, _select(entry, load(masks, span, LANES), load(masks, 0, LANES)))
+
+
+@inline
+def _mirror_came_first(s: Search, rule: Rule, entry: Words, index: int) -> bool:
+    for w in range(0, s.rows.span, LANES):
+        store(entry, w, load(entry, w, LANES) ^ load(s.rows.mask, w, LANES))
+    s.work += 20
+    return 0 <= locate(rule.bank, entry, 1, False) < index

@@ -1,0 +1,40 @@
+"""Scoring the entries of a bank against a goal, a tile of them at a time."""
+
+from enumerator.kernels.compiler import inline, kernel
+from enumerator.kernels.goals import agree
+from enumerator.kernels.lanes import TILE, below, fill, lane_of, least, load, lowest_bit, numbering, popcount
+from enumerator.kernels.state import NEVER, Search, Store
+from enumerator.kernels.structs import Words
+
+
+@kernel
+def scan(s: Search, bank: Store, goal: Words, start: int, stop: int, bound: int, first: bool) -> tuple[int, int]:
+    """The best entry with errors under the bound, or just the first, and its errors. Without one, (-1, bound)."""
+    rows, words, step = s.rows, bank.words, bank.word_step
+    count, span, visits, weights = rows.words, rows.span, rows.visits, rows.weights
+    found, work = -1, 0
+    for tile in range(start, stop, TILE):
+        errors = (fill(stop - tile, TILE) <= numbering()) & NEVER
+        for visit in range(count):
+            w = visits[visit]
+            if goal[w]:
+                errors += popcount((load(words, w * step + tile, TILE) ^ goal[span + w]) & goal[w]) * weights[w]
+                work += 1
+                if not below(errors, bound):
+                    break
+        hits = below(errors, bound)
+        if hits:
+            if first:
+                lane = lowest_bit(hits)
+                found, bound = tile + lane, lane_of(errors, lane)
+                break
+            bound = least(errors)
+            found = tile + lowest_bit(below(errors, bound + 1))
+    s.work += 10 + 4 * work
+    return found, bound
+
+
+@inline
+def wants_exact_fit(s: Search, goal: Words, bound: int) -> bool:
+    """Whether only one behaviour meets the goal, so that a hash look-up finds it."""
+    return bool(s.use_lookup) and bound <= s.rows.lightest and agree(s.rows, s.rows.mask, s.rows.mask, goal)

@@ -1,0 +1,85 @@
+"""The least errors of a rule's programs on a goal, within a budget of length.
+
+Every solver here takes a bound. A result under it is exact; any other is a lower bound.
+`top` is 0 except at the root and along the pass-through rules below it, where it counts the depth from 1.
+There the work is shared out, and the winning choice is recorded.
+"""
+
+from enumerator.kernels.compiler import Entry, inline
+from enumerator.kernels.goals import choose, claim, fingerprint, recall, remember, spend
+from enumerator.kernels.lanes import LANES, load, store
+from enumerator.kernels.scan import scan, wants_exact_fit
+from enumerator.kernels.state import NEVER, PASS, PIVOT, Move, Rule, Search
+from enumerator.kernels.store import locate
+from enumerator.kernels.structs import Words, at
+
+
+@Entry
+def solve(s: Search, index: int, goal: Words, budget: int, bound: int, top: int) -> int:
+    rule = s.rules[index]
+    budget = rule.floor[budget]
+    if budget < 0:
+        return NEVER
+    if bound <= 0 or spend(s, 10 + s.rows.span):
+        return max(bound, 0)
+    if budget <= rule.scanned or (budget <= rule.banked and wants_exact_fit(s, goal, bound)):
+        return _from_bank(s, rule, goal, budget, bound, top)
+
+    remembers = s.use_memo and not top
+    low = high = 0
+    if remembers:
+        low, high = fingerprint(s.rows, goal)
+        known = recall(s, low, high, index, budget)
+        s.work += 40
+        if known & 1 or known >> 1 >= bound:
+            return known >> 1
+    if budget <= rule.counted and not top:
+        bound = NEVER
+    errors, stack = NEVER, s.stack
+    for m in range(rule.move_count):
+        move, limit = rule.moves[m], min(errors, bound)
+        if budget < move.length or limit == 0:
+            continue
+        if move.kind == PASS:
+            found = _pass_on(s, move, m, goal, budget - move.length, limit, top)
+        elif move.kind == PIVOT:
+            found = s.pivot(s, move, m, goal, budget - move.length, limit, top)
+        else:
+            found = s.split(s, move, m, goal, budget - move.length, limit, top)
+        errors, s.stack = min(errors, found), stack
+    if remembers and not s.halted:
+        remember(s, low, high, index, budget, 2 * errors + (errors < bound))
+    return errors
+
+
+@inline
+def _from_bank(s: Search, rule: Rule, goal: Words, budget: int, bound: int, top: int) -> int:
+    unit, stop = s.unit, rule.stops[budget]
+    if top:
+        s.unit, limit = unit + 1, claim(s, unit, bound)
+        if not limit:
+            return bound
+        bound = limit
+    if wants_exact_fit(s, goal, bound):
+        s.work += 50
+        entry, errors = locate(rule.bank, at(goal, s.rows.span), 1, False), 0
+    else:
+        entry, errors = scan(s, rule.bank, goal, 0, stop, bound, False)
+    if not 0 <= entry < stop:
+        return bound
+    if top:
+        choose(s, top, unit, errors, -1, -1, entry)
+    return errors
+
+
+@inline
+def _pass_on(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, top: int) -> int:
+    if top:
+        s.choice.trail[top - 1] = m
+    if move.table & 1:  # negation
+        span, negated = s.rows.span, s.stack
+        s.stack = at(negated, 2 * span)
+        for w in range(0, span, LANES):
+            store(negated, span + w, store(negated, w, load(goal, w, LANES)) ^ load(goal, span + w, LANES))
+        goal = negated
+    return s.solve(s, move.last, goal, budget, bound, top + (top > 0))

@@ -1,0 +1,221 @@
+"""A goal for `if`: each test splits the rows into two goals that do not affect each other."""
+
+from dataclasses import dataclass
+
+from enumerator.kernels.compiler import Entry, inline, kernel
+from enumerator.kernels.counts import INSIDE, LEAVES, STUMPS, count_pairs, count_tests
+from enumerator.kernels.goals import agree, choose, choose_child, claim, gather, spend
+from enumerator.kernels.ladders import best_stump, rows_before, weigh_cuts
+from enumerator.kernels.lanes import LANES, load, store
+from enumerator.kernels.state import NEVER, Move, Search, Selector, Side
+from enumerator.kernels.structs import Words, at, on_stack
+
+_INTERVAL, _INTERVALS = 6, 6 * 64
+
+
+@dataclass
+class Branch:
+    """The rows that pass a test, or those that fail it, with the rule and the budget that they are given."""
+
+    rule: int
+    budget: int
+    counted: bool
+    errors: Words  # for each test, if counted
+    goal: Words
+
+
+@dataclass
+class Frame:
+    move: int
+    goal: Words
+    top: int
+    natural: bool  # counting serves
+    selector: Selector
+    ladder: int  # or -1 for the packed tests
+    mirrored: bool  # the opposites of the tests are meant
+    table: Words
+    tests: int  # the table's width
+    inside: Words
+    mask: Words
+    intervals: Words
+    passing: Branch
+    failing: Branch
+
+
+_new_frame, _new_branch = on_stack(Frame), on_stack(Branch)
+
+
+@Entry
+def split(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, top: int) -> int:
+    span, selector, then, otherwise = s.rows.span, s.selectors[move.selector], move.sides[0], move.sides[1]
+    f = _new_frame()
+    f.passing, f.failing = _new_branch(), _new_branch()
+    f.move, f.goal, f.top, f.selector, f.ladder = m, goal, top, selector, -1
+    f.natural = s.use_counts and agree(s.rows, goal, at(goal, span), move.natural)
+    f.mask, f.passing.goal, f.failing.goal = s.stack, at(s.stack, span), at(s.stack, 3 * span)
+    f.intervals = at(s.stack, 5 * span)
+    f.table = f.inside = at(f.intervals, _INTERVALS)
+    longest, levels = budget - then.shortest - otherwise.shortest, 0
+    while levels < selector.levels and selector.level_lengths[levels] <= longest:
+        levels += 1
+
+    if levels:
+        f.tests = n = selector.level_starts[levels]
+        counts = at(f.table, (STUMPS + 2 * levels) * n)
+        s.stack = at(counts, (s.rows.classes + 1) * n + s.rows.classes & -LANES)
+        weight = count_tests(s, selector, goal, n, f.table, counts)
+        f.inside = at(f.table, INSIDE * n)
+        room = budget - min(then.stump + otherwise.shortest, otherwise.stump + then.shortest)
+        if f.natural and room >= 2 * selector.level_lengths[0]:
+            count_pairs(s, selector, goal, n, room, weight, f.table, counts)
+        s.stack = counts
+        for level in range(levels):
+            start, stop = selector.level_starts[level], selector.level_ends[level]
+            bound = _divide(s, move, f, start, stop, budget - selector.level_lengths[level], bound)
+
+    if selector.shortest_cut <= longest:
+        f.inside = s.stack = f.table
+        if f.natural and not top and selector.shortest_cut <= budget - then.leaf - otherwise.leaf:
+            bound = best_stump(s, selector, goal, budget - then.leaf - otherwise.leaf, bound)
+        if f.natural and not top:
+            longest = budget - min(then.beyond_leaf + otherwise.shortest, otherwise.beyond_leaf + then.shortest)
+        for i in range(selector.ladder_count):
+            ladder, f.ladder, start = selector.ladders[i], i, 0
+            if ladder.lengths[0] <= longest and bound > 0 and not s.halted:
+                s.stack = at(f.inside, ladder.count + LANES & -LANES)
+                weigh_cuts(s, ladder, goal, f.inside)
+                while start < ladder.count and ladder.lengths[start] <= longest:
+                    bound = _divide(s, move, f, start, ladder.ends[start], budget - ladder.lengths[start], bound)
+                    start = ladder.ends[start]
+    return bound
+
+
+@kernel
+def _divide(s: Search, move: Move, f: Frame, start: int, stop: int, budget: int, bound: int) -> int:
+    """Try tests of one length with every way of sharing the rest of the budget between the branches."""
+    selector, passing, failing = f.selector, f.passing, f.failing
+    for mirrored in range(2 - move.commutes):
+        f.mirrored = mirrored
+        first, second = move.sides[mirrored], move.sides[1 - mirrored]
+        first_floor, second_floor = s.rules[first.rule].floor, s.rules[second.rule].floor
+        left = second_floor[budget - first.shortest]
+        while left >= 0 and bound > 0 and not spend(s, 10 + (stop - start) // 2):
+            share = first_floor[budget - left]
+            left = second_floor[budget - share]
+            _allot(f, passing, first, share, 0)
+            _allot(f, failing, second, left, 1)
+            t = start
+            if f.ladder >= 0 and f.natural and not f.top and share < first.beyond_leaf and left < second.beyond_leaf:
+                t = stop  # best_stump has seen to these
+            elif passing.counted and failing.counted and not f.top and not mirrored:
+                errors, more = passing.errors, failing.errors
+                for i in range(start, stop):
+                    bound = min(bound, errors[i] + more[i])
+                t = stop
+            while t < stop:
+                end = stop if f.ladder >= 0 else selector.run_ends[t]
+                if not mirrored or (selector.ladders[f.ladder].mirrored if f.ladder >= 0 else selector.mirrored[t]):
+                    unit, limit = s.unit, bound
+                    if f.top:
+                        s.unit, limit = unit + 1, claim(s, unit, bound)
+                    found = _bisect(s, f, t, end, unit, limit)
+                    bound = found if found < limit else bound
+                t = end
+            left = second_floor[left - 1] if left else -1
+    return bound
+
+
+@inline
+def _allot(f: Frame, branch: Branch, side: Side, budget: int, row: int) -> None:
+    """Give a branch its rule and budget, and its row of the table if counting has solved it."""
+    branch.rule, branch.budget, branch.counted = side.rule, budget, False
+    selector, longest = f.selector, budget - side.stump
+    if not f.natural or f.ladder >= 0:
+        return
+    if budget < side.beyond_leaf:
+        branch.counted, branch.errors = True, at(f.table, (LEAVES + row) * f.tests)
+    elif budget < side.beyond_stump and selector.level_lengths[0] <= longest < selector.shortest_cut:
+        level = 0
+        while level + 1 < selector.levels and selector.level_lengths[level + 1] <= longest:
+            level += 1
+        branch.counted, branch.errors = True, at(f.table, (STUMPS + 2 * level + row) * f.tests)
+
+
+@inline
+def _bisect(s: Search, f: Frame, start: int, stop: int, unit: int, bound: int) -> int:
+    """The best of a run of tests, each of which passes the rows of the one before and more.
+
+    More rows never mean fewer errors, and fewer rows save at most their weight. So the errors on the two sides
+    of one test bound those of all its neighbours, and most are never solved.
+    """
+    passing, failing, inside, intervals = f.passing, f.failing, f.inside, f.intervals
+    # In an interval, passing errors >= max(a, b + inside) and failing errors >= max(c, d - inside).
+    low, high, a, b, c, d, pending = start, stop - 1, 0, -NEVER, 0, 0, 0
+    while True:
+        if a + c >= bound:
+            low = high + 1
+        while low <= high and _at_least(passing, low, a, b + inside[low]) + _at_least(failing, low, c, d - inside[low]) >= bound:
+            low += 1
+        while low < high and _at_least(passing, high, a, b + inside[high]) + _at_least(failing, high, c, d - inside[high]) >= bound:
+            high -= 1
+        if low > high:
+            if not pending or s.halted:
+                return bound
+            pending -= _INTERVAL
+            low, high, a, b = intervals[pending], intervals[pending + 1], intervals[pending + 2], intervals[pending + 3]
+            c, d = intervals[pending + 4], intervals[pending + 5]
+            continue
+
+        # The roundest index, not the middle: then the order of visits, which breaks ties, ignores the pruning.
+        t = high
+        while t and t & (t - 1) >= low:
+            t &= t - 1
+        # Solving a little past the bound lets this test rule out its neighbours.
+        slack = (inside[high] - inside[low]) // 4 if high - low > 1 and s.use_intervals else 0
+        passed = _at_least(passing, t, a, b + inside[t])
+        failed = _at_least(failing, t, c, d - inside[t])
+        passed, failed = _solve_branches(s, f, t, passed, failed, min(bound + slack, NEVER))
+        if passed + failed < bound:
+            bound = passed + failed
+            if f.top:
+                choose(s, f.top, unit, bound, f.move, -1, t)
+                s.choice.ladder, s.choice.mirrored = f.ladder, f.mirrored
+                choose_child(s, 0, passing.goal, passing.budget, passed)
+                choose_child(s, 1, failing.goal, failing.budget, failed)
+        if not s.use_intervals:
+            passed = failed = -NEVER // 2
+        if t < high:
+            intervals[pending], intervals[pending + 1] = t + 1, high
+            intervals[pending + 2], intervals[pending + 3] = max(a, passed), b
+            intervals[pending + 4], intervals[pending + 5] = c, max(d, min(failed + inside[t], NEVER) if s.use_intervals else 0)
+            pending += _INTERVAL
+        high, b, c = t - 1, max(b, passed - inside[t]), max(c, failed)
+
+
+@inline
+def _at_least(branch: Branch, t: int, one: int, other: int) -> int:
+    return branch.errors[t] if branch.counted else max(one, other)
+
+
+@kernel
+def _solve_branches(s: Search, f: Frame, t: int, passed: int, failed: int, bound: int) -> tuple[int, int]:
+    """Raise the lower bounds on a test's two sides until they are exact, or their sum reaches the bound."""
+    span, passing, failing = s.rows.span, f.passing, f.failing
+    if f.ladder >= 0:
+        ladder = f.selector.ladders[f.ladder]
+        rows_before(s, ladder, ladder.cuts[t], f.mask)
+    else:
+        gather(s.rows, at(f.selector.words, t), f.selector.stride, f.mask)
+    for w in range(0, span, LANES):
+        for half in range(w, 2 * span, span):
+            whole = load(f.goal, half, LANES)
+            store(failing.goal, half, whole ^ store(passing.goal, half, whole & load(f.mask, w, LANES)))
+    s.work += 10 + span
+    # The shorter branch is the cheaper to solve, and may rule the test out by itself.
+    for turn in range(2):
+        if (passing.budget <= failing.budget) == (turn == 0):
+            if not passing.counted and passed + failed < bound:
+                passed = max(passed, s.solve(s, passing.rule, passing.goal, passing.budget, bound - failed, 0))
+        elif not failing.counted and passed + failed < bound:
+            failed = max(failed, s.solve(s, failing.rule, failing.goal, failing.budget, bound - passed, 0))
+    return passed, failed

@@ -1,0 +1,169 @@
+"""What the kernels know of a grammar, a table and a search.
+
+Rows are bits, 32 to a word. The rows of a class share no word with another's, so a word has one weight.
+A *goal* is two masks, one after the other: the rows that count, and those of them that should be true.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from enumerator.kernels.structs import Longs, Words
+
+NEVER = 2**30  # more than any length or any sum of weights
+RUNGS = 32
+PASS, PIVOT, SPLIT = range(3)
+NO_RULE = -1
+
+
+@dataclass
+class Store:
+    """Distinct vectors of words. Word w of entry e is words[w * word_step + e * entry_step]."""
+
+    words: Words
+    word_step: int
+    entry_step: int
+    width: int
+    count: int
+    slots: Longs  # a hash table: half a hash, and one more than the entry's index
+    mask: int
+
+
+@dataclass
+class Side:
+    """A branch of a split. The lengths say at which budgets counting alone gives its least errors."""
+
+    rule: int
+    shortest: int
+    leaf: int  # a free choice of class
+    beyond_leaf: int  # the shortest program that is anything else
+    stump: int  # what a test between two such leaves adds to the test's own length
+    beyond_stump: int
+
+
+@dataclass
+class Ladder:
+    """The thresholds of a numeric column. Each cuts the sorted rows, and the rows before the cut pass."""
+
+    order: Words
+    rows: int
+    mirrored: bool  # each test has an exact opposite of the same length
+    cuts: Words  # by length, then by place
+    lengths: Words
+    ends: Words  # where the cuts of the same length end
+    count: int
+    length_at: Words  # by place; NEVER between equal values
+    rungs: Words  # [word, rung]: the rows before a few evenly spread cuts
+    rung_cuts: Words
+    rung_lengths: Words
+    between_lengths: Words  # the shortest cut between a rung and the next
+
+
+@dataclass
+class Selector:
+    """The tests that a split chooses from. Those of one length form a level, padded to whole lanes."""
+
+    words: Words  # [word, test]
+    stride: int
+    levels: int
+    level_lengths: Words
+    level_starts: Words
+    level_ends: Words  # before the padding
+    run_ends: Words  # within a run, each test passes all the rows that the one before it does
+    mirrored: Words
+    ladders: list[Ladder]
+    ladder_count: int
+    shortest_cut: int
+
+
+@dataclass
+class Move:
+    """A way to turn a rule's goal into its children's goals."""
+
+    kind: int
+    length: int
+    table: int  # bit 4 * outer + 2 * pivot + last is the operator's value
+    outer: int  # the children that come from the bank
+    pivot: int
+    last: int  # the child that gets a goal
+    margin: int  # 1 if a pivot must be strictly shorter than the last child
+    commutes: bool  # the pivot and the last child can swap; for a split, the branches are one rule
+    mirrors: bool  # negating both the pivot and the last child changes nothing
+    selector: int
+    sides: list[Side]  # where the test holds, and where it does not
+    natural: Words  # the goal of telling the classes apart, for which counting serves
+
+
+@dataclass
+class Rule:
+    bank: Store
+    stops: Words  # how many entries have at most each length
+    banked: int
+    scanned: int  # up to this budget, scanning the bank is quicker than moves
+    counted: int  # up to this budget, the exact answer costs no more than a bound
+    floor: Words  # the longest length that a program can have within each budget, or -1
+    shortest: int
+    longest: int
+    moves: list[Move]
+    move_count: int
+
+
+@dataclass
+class Rows:
+    words: int
+    span: int  # words, rounded up to whole lanes
+    mask: Words
+    weights: Words
+    lightest: int
+    classes: int
+    class_starts: Words
+    word_classes: Words
+    visits: Words  # an order of the words that mixes the classes
+    salts: Longs
+
+
+@dataclass
+class Choice:
+    """How the best program so far begins. Its children are found by solving their goals again."""
+
+    key: int  # errors << 32 | unit
+    trail: Words  # the moves that lead from the root to the rule being searched
+    path: Words
+    depth: int
+    move: int  # or -1 for an entry of the bank
+    outer: int
+    pivot: int
+    ladder: int
+    mirrored: bool
+    goals: Words
+    budgets: Words
+    errors: Words
+
+
+@dataclass
+class Search:
+    rules: list[Rule]
+    selectors: list[Selector]
+    rows: Rows
+    stack: Words
+    memo: Longs
+    memo_mask: int
+    remembered: int
+    # The choices at the root are numbered units of work, and a shard takes every n-th.
+    unit: int
+    shard: int
+    shards: int
+    incumbent: Longs
+    enough: int  # errors that cannot be beaten
+    choice: Choice
+    work: int
+    next_poll: int
+    halted: bool
+    poll: Callable[[int], int]  # work done -> when to ask again, or 0 to halt
+    solve: Callable[["Search", int, Words, int, int, int], int]
+    pivot: Callable[["Search", Move, int, Words, int, int, int], int]
+    split: Callable[["Search", Move, int, Words, int, int, int], int]
+    # Shortcuts, which tests switch off.
+    use_memo: bool
+    use_counts: bool
+    use_intervals: bool
+    use_lookup: bool
