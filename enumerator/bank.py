@@ -25,7 +25,9 @@ CALL = 30_000  # the work of one trip through Python
 
 
 class Bank:
-    def __init__(self, lengths: Lengths, layout: Layout, watch: Watch, level_bytes: int = LEVEL_BYTES) -> None:
+    def __init__(
+        self, lengths: Lengths, layout: Layout, watch: Watch, level_bytes: int = LEVEL_BYTES
+    ) -> None:
         self.plan, self.lengths, self.layout, self.watch = lengths.plan, lengths, layout, watch
         self.level_bytes = level_bytes
         self.shelves: dict[Sort, Shelf] = {}
@@ -69,14 +71,20 @@ class Bank:
         return self.shelves[sort].banked >= length
 
     def count(self, sort: Sort, length: int) -> int:
-        return len(self.shelves[sort].span(length)) if self.keeps(sort, length) else self.count_candidates(sort, length)
+        return (
+            len(self.shelves[sort].span(length))
+            if self.keeps(sort, length)
+            else self.count_candidates(sort, length)
+        )
 
     def count_candidates(self, sort: Sort, length: int) -> int:
         if not sort.forms:
             catalogue = self.lengths.catalogue if self.lengths.is_test(sort) else None
             return catalogue.count(length) if catalogue else self.lengths.listing.count(sort.symbol, length)
         return sum(
-            math.prod(map(self.count, form.children, shares)) for form in sort.forms for shares in self._shares(form, length)
+            math.prod(map(self.count, form.children, shares))
+            for form in sort.forms
+            for shares in self._shares(form, length)
         )
 
     def candidates(self, sort: Sort, length: int) -> Iterator[Block]:
@@ -107,8 +115,14 @@ class Bank:
     def built_by(self, form: Form, sort: Sort, length: int) -> Iterator[Block]:
         for shares in self._shares(form, length):
             for parts in self._parts(form.children, shares, self._block_size(form)):
-                values = self._gate(form.table, parts) if form.table else self._viewed(self._call(form, parts), sort)
-                yield Block(values, partial(_combine, form, [(part.origin, len(part.values)) for part in parts]))
+                values = (
+                    self._gate(form.table, parts)
+                    if form.table
+                    else self._viewed(self._call(form, parts), sort)
+                )
+                yield Block(
+                    values, partial(_combine, form, [(part.origin, len(part.values)) for part in parts])
+                )
 
     def _shares(self, form: Form, length: int) -> list[tuple[int, ...]]:
         shares = self.lengths.shares(form.children, length - form.length)
@@ -133,7 +147,10 @@ class Bank:
 
     def _gate(self, table: Table, parts: list[Block]) -> Values:
         words, sizes = self.layout.words, [len(part.values) for part in parts]
-        inputs = [np.expand_dims(part.values.T, _other_axes(i + 1, range(1, len(parts) + 1))) for i, part in enumerate(parts)]
+        inputs = [
+            np.expand_dims(part.values.T, _other_axes(i + 1, range(1, len(parts) + 1)))
+            for i, part in enumerate(parts)
+        ]
         rows = self.layout.mask[:words].reshape(-1, *[1] * len(parts))
         return np.broadcast_to(_evaluate(table, inputs, rows), (words, *sizes)).reshape(words, -1).T
 
@@ -145,7 +162,9 @@ class Bank:
                 arguments.append(part.values[0, 0])
             else:
                 values = self.layout.unpack(part.values) if child.packed else part.values
-                spread = np.broadcast_to(np.expand_dims(values, _other_axes(i, range(len(parts)))), (*sizes, rows))
+                spread = np.broadcast_to(
+                    np.expand_dims(values, _other_axes(i, range(len(parts)))), (*sizes, rows)
+                )
                 arguments.append(spread.flatten())  # a copy, so that no primitive can change the bank
         primitive, cells = form.alternative.primitive, math.prod(sizes) * rows
         slow = 30 if Type.OBJECT in (form.alternative.type, *form.alternative.argument_types) else 1
@@ -162,7 +181,9 @@ class Bank:
         results = []
         for rows in (some, some[::-2]):
             scope = Scope(self.plan.scope.table.take(rows), self.plan.scope.reference)
-            given = [argument[rows] if isinstance(argument, np.ndarray) else argument for argument in arguments]
+            given = [
+                argument[rows] if isinstance(argument, np.ndarray) else argument for argument in arguments
+            ]
             results.append(apply(form.alternative, given, scope, len(rows)))
         check_same(results[0][::-2], results[1], form.alternative.primitive.name)
 
@@ -193,7 +214,9 @@ def _evaluate(table: Table, inputs: list[Values], rows: Values) -> Values:
     if all(high):
         return first | _evaluate(low, rest, rows)
     difference = tuple(a != b for a, b in zip(low, high, strict=True))
-    return _evaluate(low, rest, rows) ^ (first if all(difference) else first & _evaluate(difference, rest, rows))
+    return _evaluate(low, rest, rows) ^ (
+        first if all(difference) else first & _evaluate(difference, rest, rows)
+    )
 
 
 def _shifted(origin: Origin, start: int, index: int) -> Tree:

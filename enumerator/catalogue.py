@@ -65,7 +65,10 @@ class Catalogue:
         """The tests of a length, some at a time: [test, row], and a way to name each."""
         size, tests = max(CELLS // len(self.table), 1), self.unordered.get(length, [])
         for start in range(0, len(tests), size):
-            yield self._unordered_truths(tests[start : start + size]), partial(self._unordered_leaf, tests, start)
+            yield (
+                self._unordered_truths(tests[start : start + size]),
+                partial(self._unordered_leaf, tests, start),
+            )
         for column in numeric:
             chosen = np.flatnonzero(column.lengths == length)
             # In this order each test passes all the rows that the one before it does.
@@ -80,7 +83,9 @@ class Catalogue:
         truths = np.empty((len(tests), len(self.table)), bool)
         for relation in set(relations.tolist()):
             chosen = relations == relation
-            truths[chosen] = holds(relation, self.table.cells[columns[chosen]], levels[chosen, None].astype(float))
+            truths[chosen] = holds(
+                relation, self.table.cells[columns[chosen]], levels[chosen, None].astype(float)
+            )
         return truths
 
     def _unordered_leaf(self, tests: list[ColumnTest], start: int, index: int) -> Leaf:

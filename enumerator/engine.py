@@ -21,11 +21,17 @@ def open_bank(problem: Problem, watch: Watch, without: frozenset[str] = frozense
     language = problem.language
     measure = language.measure(problem.cost)
     names = {child for production in language.alternatives for child in production.children}
-    layout = Layout(problem.sample, problem.weights, by_class="LABEL" in names or len(language.schema.classes) <= 2)
+    layout = Layout(
+        problem.sample, problem.weights, by_class="LABEL" in names or len(language.schema.classes) <= 2
+    )
     table, reference = layout.sample.table, language.reference
     plan = Plan(language, measure, Scope(table, reference))
     # A sub-program may run on the reference rows too, so its thresholds must separate those as well.
-    seen = table if reference is None else type(table)(table.schema, np.hstack([table.cells, reference.table.cells]))
+    seen = (
+        table
+        if reference is None
+        else type(table)(table.schema, np.hstack([table.cells, reference.table.cells]))
+    )
     test = language.terminals["TEST"]
     assert isinstance(test, ColumnTestTerminal)
     on_rows = any(sort.symbol is test and sort.view is View.TRUTH for sort in plan.sorts)
@@ -39,7 +45,10 @@ def least_possible_errors(layout: Layout) -> int:
     table, labels = layout.sample.table, layout.sample.labels
     if any((table.cells[i] == UNSEEN).any() for i in table.objects):
         return 0
-    rows, shelf = np.ascontiguousarray(table.cells.T), Shelf(len(table.cells), table.cells.dtype, Watch(None, 2**62))
+    rows, shelf = (
+        np.ascontiguousarray(table.cells.T),
+        Shelf(len(table.cells), table.cells.dtype, Watch(None, 2**62)),
+    )
     shelf.add(Block(rows, lambda _: None))  # type: ignore[arg-type,return-value]
     if shelf.count == len(rows):
         return 0
@@ -52,19 +61,29 @@ def least_possible_errors(layout: Layout) -> int:
 
 def last_new_length(bank: Bank, work: int) -> int | None:
     """If this much more work shows that no longer program behaves in a new way, the last length at which one does."""
-    sorts = list(dict.fromkeys(sort for root in bank.plan.roots for sort in reachable(root, lambda s: s.children)))
+    sorts = list(
+        dict.fromkeys(sort for root in bank.plan.roots for sort in reachable(root, lambda s: s.children))
+    )
     longest, limit = bank.lengths.longest, bank.watch.work + work
     if any(not sort.forms and longest[sort] == np.inf for sort in sorts):
         return None
     while True:
         last = {s: _last_level(bank.shelf(s)) if s.forms else int(longest[s]) for s in sorts}
-        needed = {s: max(f.length + sum(last[c] for c in f.children) for f in s.forms) for s in sorts if s.forms}
-        behind = [sort for sort in needed if bank.shelf(sort).banked < max(needed[sort], bank.lengths.shortest[sort])]
+        needed = {
+            s: max(f.length + sum(last[c] for c in f.children) for f in s.forms) for s in sorts if s.forms
+        }
+        behind = [
+            sort
+            for sort in needed
+            if bank.shelf(sort).banked < max(needed[sort], bank.lengths.shortest[sort])
+        ]
         if not behind:
             return max(last[root] for root in bank.plan.roots)
         sort = min(behind, key=lambda sort: bank.shelf(sort).banked)
         level = bank.shelf(sort).banked + 1
-        if bank.watch.work + bank.count_candidates(sort, level) * (20 + 4 * bank.layout.words) > limit or not bank.keeps(sort, level):
+        if bank.watch.work + bank.count_candidates(sort, level) * (
+            20 + 4 * bank.layout.words
+        ) > limit or not bank.keeps(sort, level):
             return None
 
 

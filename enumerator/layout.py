@@ -18,7 +18,9 @@ class Layout:
         classes = len(sample.table.schema.classes)
         class_weights = np.array([1] * classes if weights is None else weights, np.int64)
         if (class_weights < 0).any() or class_weights.astype(float)[sample.labels].sum() >= NEVER:
-            raise MDLError(f"Class weights cannot be negative, and the rows' weights must add up to less than {NEVER:,}.")
+            raise MDLError(
+                f"Class weights cannot be negative, and the rows' weights must add up to less than {NEVER:,}."
+            )
         groups = sample.labels if by_class else class_weights[sample.labels]
         order = np.argsort(groups, kind="stable")
         order = order[class_weights[sample.labels[order]] > 0]
@@ -31,7 +33,9 @@ class Layout:
         self.starts = np.append(0, np.cumsum(counts)).astype(np.int32)
         self.words = int(self.starts[-1])
         self.span = -(-self.words // LANES) * LANES
-        self.places = (np.arange(len(order)) + np.repeat(32 * self.starts[:-1] - self.edges[:-1], sizes)).astype(np.int32)
+        self.places = (
+            np.arange(len(order)) + np.repeat(32 * self.starts[:-1] - self.edges[:-1], sizes)
+        ).astype(np.int32)
         self.mask = self.mask_of(np.ones(len(order), bool))
         word_classes = np.repeat(np.arange(len(sizes)), counts)
         along = (np.arange(self.words) - self.starts[word_classes]) / counts[word_classes]

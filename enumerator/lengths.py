@@ -29,12 +29,16 @@ class Lengths:
                 if known := [form for form in sort.forms if all(c in self.shortest for c in form.children)]:
                     self.shortest[sort] = min(map(self.least, known))
                 if sort.forms and all(child in self.longest for child in sort.children):
-                    self.longest[sort] = max(f.length + sum(self.longest[c] for c in f.children) for f in sort.forms)
+                    self.longest[sort] = max(
+                        f.length + sum(self.longest[c] for c in f.children) for f in sort.forms
+                    )
         self.longest = dict.fromkeys(plan.sorts, math.inf) | self.longest
         self._horizon, self._sets, self._floors = -1, dict[Sort, int](), dict[Sort, Words]()
 
     def is_test(self, sort: Sort) -> bool:
-        return isinstance(sort.symbol, Terminal) and sort.symbol.name == "TEST" and sort.view is not View.SYNTAX
+        return (
+            isinstance(sort.symbol, Terminal) and sort.symbol.name == "TEST" and sort.view is not View.SYNTAX
+        )
 
     def least(self, form: Form) -> int:
         return form.length + sum(self.shortest[child] for child in form.children)
@@ -69,7 +73,9 @@ class Lengths:
         while before != (before := dict(sets)):
             for sort in reversed(self.plan.sorts):
                 for form in sort.forms:
-                    sets[sort] |= reduce(_sums, (sets[child] for child in form.children), 1 << form.length) & within
+                    sets[sort] |= (
+                        reduce(_sums, (sets[child] for child in form.children), 1 << form.length) & within
+                    )
 
     def _of_leaves(self, sort: Sort) -> int:
         if self.is_test(sort) and self.catalogue:

@@ -89,13 +89,18 @@ class Moves:
         def has_opposite(form: Form, sort: Sort) -> bool:
             flips = itertools.product(*[(0, 1) if child in closed else (0,) for child in form.children])
             opposites = {_opposite(form.table or (), flip) for flip in flips}
-            return any(o.children == form.children and o.length <= form.length and o.table in opposites for o in sort.forms)
+            return any(
+                o.children == form.children and o.length <= form.length and o.table in opposites
+                for o in sort.forms
+            )
 
         while open_ := {sort for sort in closed if not all(has_opposite(form, sort) for form in sort.forms)}:
             closed -= open_
         return closed
 
-    def shallow(self, sort: Sort, selector: Sort, seen: tuple[Sort, ...] = (), stumps: bool = True) -> Shallow:
+    def shallow(
+        self, sort: Sort, selector: Sort, seen: tuple[Sort, ...] = (), stumps: bool = True
+    ) -> Shallow:
         shortest = self.lengths.shortest
         if not sort.gated or sort in seen:
             if self._is_free_class(sort):

@@ -21,7 +21,9 @@ from dsl.rules import Alternative, Rule
 from dsl.terminals import Terminal
 from dsl.types import Type, Values
 
-Table = tuple[bool, ...]  # a gate's value for each combination of its children's, the last child changing fastest
+Table = tuple[
+    bool, ...
+]  # a gate's value for each combination of its children's, the last child changing fastest
 IDENTITY, NEGATION, IF = (False, True), (True, False), (False, True, False, True, False, False, True, True)
 MAX_ARITY = 3
 
@@ -71,7 +73,9 @@ class Form:
             return False
         if self.table:
             return self.table[1] == self.table[2]
-        inverses = self.alternative.primitive.inverses if self.alternative and self.alternative.primitive else ()
+        inverses = (
+            self.alternative.primitive.inverses if self.alternative and self.alternative.primitive else ()
+        )
         return len(inverses) == 2 and inverses[0] is inverses[1]
 
 
@@ -86,7 +90,9 @@ class Plan:
             self.roots = [self.sort(start, View.RIGHT)]
         else:  # each type that start mixes has its own goal
             kinds = dict.fromkeys(alternative.type for alternative in start.alternatives)
-            parts = [Rule(start.name, kind, [a for a in start.alternatives if a.type is kind]) for kind in kinds]
+            parts = [
+                Rule(start.name, kind, [a for a in start.alternatives if a.type is kind]) for kind in kinds
+            ]
             self.roots = [self.sort(part, View.RIGHT) for part in parts]
 
     def sort(self, symbol: Rule | Terminal, view: View) -> Sort:
@@ -106,7 +112,9 @@ class Plan:
 
     def _form(self, alternative: Alternative, sort: Sort) -> Form:
         table = self._table(alternative, sort) if sort.packed else None
-        views = [View.SYNTAX if lazy else sort.view if table else View.VALUE for lazy in unevaluated(alternative)]
+        views = [
+            View.SYNTAX if lazy else sort.view if table else View.VALUE for lazy in unevaluated(alternative)
+        ]
         children = tuple(map(self.sort, alternative.children, views))
         return Form(alternative, self.measure.of_alternative(alternative), children, table)
 
@@ -128,7 +136,10 @@ class Plan:
         operators = [a for a in self.language.alternatives.values() if a.type is Type.LABEL]
         operators = [a for a in operators if a.variable or a.primitive not in (None, if_)]
         classes = list(range(len(self.language.schema.classes)))
-        for labels in (classes, [*classes, Type.LABEL.undefined]):  # only a call can bring in an undefined label
+        for labels in (
+            classes,
+            [*classes, Type.LABEL.undefined],
+        ):  # only a call can bring in an undefined label
             tables = {a: table for a in operators if (table := self._label_table(a, labels, len(classes)))}
             if len(tables) == len(operators):
                 break
@@ -136,9 +147,14 @@ class Plan:
 
     def _label_table(self, alternative: Alternative, labels: list[int], classes: int) -> Table | None:
         kinds = alternative.argument_types
-        if not self._may_be_gate(alternative, {Type.BOOL, Type.LABEL}) or len(labels) ** (len(kinds) + 1) > 10**6:
+        if (
+            not self._may_be_gate(alternative, {Type.BOOL, Type.LABEL})
+            or len(labels) ** (len(kinds) + 1) > 10**6
+        ):
             return None
-        arguments, values = self._probe(alternative, [[False, True] if k is Type.BOOL else labels for k in kinds])
+        arguments, values = self._probe(
+            alternative, [[False, True] if k is Type.BOOL else labels for k in kinds]
+        )
         seen = np.zeros((2 ** len(kinds), 2), bool)
         for wanted in range(classes):
             bits = [argument if argument.dtype == bool else argument == wanted for argument in arguments]
@@ -149,9 +165,19 @@ class Plan:
 
     def _may_be_gate(self, alternative: Alternative, kinds: set[Type]) -> bool:
         primitive, children = alternative.primitive, alternative.children
-        return bool(primitive and primitive.plain and 0 < len(children) <= MAX_ARITY and {c.type for c in children} <= kinds)
+        return bool(
+            primitive
+            and primitive.plain
+            and 0 < len(children) <= MAX_ARITY
+            and {c.type for c in children} <= kinds
+        )
 
-    def _probe(self, alternative: Alternative, domains: list[list[int]] | list[list[bool]] | list) -> tuple[list[Values], Values]:
+    def _probe(
+        self, alternative: Alternative, domains: list[list[int]] | list[list[bool]] | list
+    ) -> tuple[list[Values], Values]:
         columns = zip(*itertools.product(*domains), strict=True)
-        arguments = [np.array(column, kind.value) for column, kind in zip(columns, alternative.argument_types, strict=True)]
+        arguments = [
+            np.array(column, kind.value)
+            for column, kind in zip(columns, alternative.argument_types, strict=True)
+        ]
         return arguments, apply(alternative, [a.copy() for a in arguments], self.scope, len(arguments[0]))

@@ -56,7 +56,9 @@ def _prove(problem: Problem, settings: Settings, watch: Watch, result: Result) -
             only_fits |= settings.only_fits and bool(result.rows) and expected > CHEAP_LEVEL
             found = None
             if floor == 0 and (only_fits or (probes and expected > CHEAP_LEVEL)):
-                found = solver.best(length, 1, 0, expected if only_fits else 0)  # far cheaper than the least errors
+                found = solver.best(
+                    length, 1, 0, expected if only_fits else 0
+                )  # far cheaper than the least errors
             if not found and not only_fits:
                 found = solver.best(length, bound, floor, expected)
             if found:
@@ -85,4 +87,8 @@ def _progress(settings: Settings, watch: Watch, result: Result, length: int, mor
     fractions = [] if settings.exact else [(watch.work + more) / (PROOF_WORK * settings.effort)]
     if settings.time_limit:
         fractions.append(1 - (watch.deadline - time.time()) / settings.time_limit)
-    return Progress(length, result.rows[-1].errors if result.rows else None, min(max(0, *fractions), 1) if fractions else None)
+    return Progress(
+        length,
+        result.rows[-1].errors if result.rows else None,
+        min(max(0, *fractions), 1) if fractions else None,
+    )

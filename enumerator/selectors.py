@@ -21,7 +21,10 @@ class Selection:
         catalogue = bank.lengths.catalogue
         self._numeric = catalogue.numeric if catalogue and bank.lengths.is_test(sort) else []
         self._limits = _packed_lengths(self._numeric, min(packed, PACKED_CELLS // len(self.layout)))
-        swept = [numeric.lengths[numeric.lengths > limit] for numeric, limit in zip(self._numeric, self._limits, strict=True)]
+        swept = [
+            numeric.lengths[numeric.lengths > limit]
+            for numeric, limit in zip(self._numeric, self._limits, strict=True)
+        ]
         self.shortest_cut = min((int(lengths.min()) for lengths in swept if len(lengths)), default=NEVER)
         self._shelf = bank.shelf(sort) if self.shortest_cut == NEVER else bank.new_shelf(sort)
         self._ladders: list[tuple[Gaps, str, Words, Ladder]] = []
@@ -60,7 +63,9 @@ class Selection:
         for length in lengths:
             span = shelf.span(length)
             own = np.arange(span.start, span.stop)
-            twin = np.where((span.start <= twins[own]) & (twins[own] < span.stop) & self.mirror, twins[own], -1)
+            twin = np.where(
+                (span.start <= twins[own]) & (twins[own] < span.stop) & self.mirror, twins[own], -1
+            )
             first = (twin < 0) | (own < twin)
             own, twin, runs = _chain(values, own[first], twin[first])
             padded = np.minimum(np.arange(-(-len(own) // LANES) * LANES), len(own) - 1)

@@ -60,7 +60,13 @@ class Answer(NamedTuple):
 
 
 def run_shard(
-    grammar: Grammar, question: Question, notes: Notes, watch: Watch, quota: float = math.inf, shard: int = 0, shards: int = 1
+    grammar: Grammar,
+    question: Question,
+    notes: Notes,
+    watch: Watch,
+    quota: float = math.inf,
+    shard: int = 0,
+    shards: int = 1,
 ) -> Answer:
     halt: StopReason | None = None
 
@@ -76,7 +82,20 @@ def run_shard(
         return np.frombuffer(function, np.int64)[0] if function is callback else function.compile()
 
     callback, depth = c_function(1)(poll), grammar.depth
-    choice = Choice(NO_CHOICE, words(depth), words(depth), 0, 0, 0, 0, 0, False, words(4 * grammar.rows.span), words(2), words(2))
+    choice = Choice(
+        NO_CHOICE,
+        words(depth),
+        words(depth),
+        0,
+        0,
+        0,
+        0,
+        0,
+        False,
+        words(4 * grammar.rows.span),
+        words(2),
+        words(2),
+    )
     stack = words(grammar.stack + LANES)
     chosen = Laid(choice)
     search = Laid(
@@ -101,7 +120,10 @@ def run_shard(
             solve=address(solve),
             pivot=address(pivot),
             split=address(split),
-            **{f"use_{name}": name not in grammar.without for name in ("memo", "counts", "intervals", "lookup")},
+            **{
+                f"use_{name}": name not in grammar.without
+                for name in ("memo", "counts", "intervals", "lookup")
+            },
         )
     )
     winner = 0

@@ -80,7 +80,9 @@ class Shelf:
 
     def _locate(self, values: Values, add: bool) -> Words:
         words, found, store = _words(values), np.empty(len(values), np.int32), Laid(self.store)
-        self.count = locate_all(store.address, words.ctypes.data, *_steps(words), len(words), add, found.ctypes.data)
+        self.count = locate_all(
+            store.address, words.ctypes.data, *_steps(words), len(words), add, found.ctypes.data
+        )
         return found
 
     def _make_room(self, more: int) -> None:

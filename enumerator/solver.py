@@ -1,7 +1,6 @@
 """The best program within one length: prepare the bank, run the kernels, and follow their choices back."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
@@ -10,8 +9,7 @@ from dsl.program import Tree
 from dsl.types import Type
 from enumerator.bank import CALL, Bank
 from enumerator.kernels.goals import SLOT
-from enumerator.kernels.state import NEVER, NO_RULE, PASS, PIVOT, RUNGS, SPLIT, Move, Rule, Selector, Side
-from enumerator.kernels.structs import Words
+from enumerator.kernels.state import NEVER, NO_RULE, PIVOT, RUNGS, SPLIT, Move, Rule, Selector, Side
 from enumerator.moves import Moves, Step
 from enumerator.plan import Sort, View
 from enumerator.selectors import PACKED, Selection
@@ -39,7 +37,9 @@ class Solver:
         }
         positive = bank.plan.language.outputs.wanted(Type.BOOL, self.layout.sample.labels)
         self.natural = {View.TRUTH: self.layout.mask_of(positive), View.RIGHT: self.layout.mask}
-        self._moves = {sort: [self._move(step, sort) for step in steps] for sort, steps in self.moves.of.items()}
+        self._moves = {
+            sort: [self._move(step, sort) for step in steps] for sort, steps in self.moves.of.items()
+        }
         self._notes, self._remembered = Notes(2**12), 0
 
     def best(self, length: int, bound: int, enough: int, expected: float) -> tuple[int, Tree] | None:
@@ -62,12 +62,17 @@ class Solver:
             return [run_shard(grammar, question, notes, watch, quota)]
         if math.isinf(quota):
             shards = min(int(expected / SHARD_WORK) + 1, 16) * jobs + 1
-            tasks = (delayed(run_shard)(grammar, question, notes, watch, quota, i, shards) for i in range(shards))
+            tasks = (
+                delayed(run_shard)(grammar, question, notes, watch, quota, i, shards) for i in range(shards)
+            )
         else:
             # Whether the work suffices must not depend on which task is first, so these share nothing.
             shards = int(min(max(expected / 10 / SHARD_WORK, 4), 64))
             size, share = max(len(notes.memo) // SLOT // 2, 2**12), 1.5 * quota / shards
-            tasks = (delayed(run_shard)(grammar, question, Notes(size), watch, share, i, shards) for i in range(shards))
+            tasks = (
+                delayed(run_shard)(grammar, question, Notes(size), watch, share, i, shards)
+                for i in range(shards)
+            )
         return list(Parallel(jobs, prefer="threads", batch_size=1)(tasks))
 
     def _grown_notes(self, expected: float) -> Notes:
@@ -92,7 +97,9 @@ class Solver:
             errors = int(choice.errors[index])
             question = Question([(self.numbers[sort], goal)], int(choice.budgets[index]), errors + 1, errors)
             self._notes.incumbent[0] = NO_CHOICE
-            return self._follow(grammar, sort, _finished(run_shard(grammar, question, self._notes, self.watch)))
+            return self._follow(
+                grammar, sort, _finished(run_shard(grammar, question, self._notes, self.watch))
+            )
 
         if choice.move < 0:
             tree = self.bank.shelf(sort).tree(choice.pivot)
@@ -100,7 +107,11 @@ class Solver:
             step = self.moves.of[sort][choice.move]
             if step.kind == SPLIT:
                 test = self.selections[step.sorts[0]].tree(choice.ladder, choice.pivot, choice.mirrored)
-                parts = [test, child(int(choice.mirrored), step.sorts[1]), child(1 - choice.mirrored, step.sorts[2])]
+                parts = [
+                    test,
+                    child(int(choice.mirrored), step.sorts[1]),
+                    child(1 - choice.mirrored, step.sorts[2]),
+                ]
             else:
                 entries = [choice.outer, choice.pivot][3 - len(step.order) :]
                 parts = [self.bank.shelf(s).tree(e) for s, e in zip(step.sorts, entries, strict=False)]
@@ -112,24 +123,42 @@ class Solver:
 
     def _grammar(self, length: int) -> Grammar:
         scanned, longest_tests = self._stock(length)
-        selectors = [selection.selector(longest_tests.get(sort, -1)) for sort, selection in self.selections.items()]
+        selectors = [
+            selection.selector(longest_tests.get(sort, -1)) for sort, selection in self.selections.items()
+        ]
         rules = [self._rule(sort, length, scanned.get(sort, -1)) for sort in self.sorts]
-        lengths = [self.lengths.least(f) - self.lengths.shortest[c] for s in self.moves.of for f in s.forms for c in f.children]
+        lengths = [
+            self.lengths.least(f) - self.lengths.shortest[c]
+            for s in self.moves.of
+            for f in s.forms
+            for c in f.children
+        ]
         depth = (length // min((step for step in lengths if step), default=1) + 2) * len(self.sorts)
         frame = 16 * self.layout.span + 1024 + max(map(self._table_size, selectors), default=0)
         scratch = max(map(self._scratch_size, selectors), default=0)
         return Grammar(rules, selectors, self.layout.rows, depth, depth * frame + scratch, self.without)
 
     def _table_size(self, selector: Selector) -> int:
-        return max([(3 + 2 * selector.levels) * selector.stride, *(ladder.count for ladder in selector.ladders)])
+        return max(
+            [(3 + 2 * selector.levels) * selector.stride, *(ladder.count for ladder in selector.ladders)]
+        )
 
     def _scratch_size(self, selector: Selector) -> int:
         classes, span = self.layout.rows.classes, self.layout.span
-        return (classes + span + 3) * (selector.stride + 8) + 40 * span + (selector.ladder_count + 2) * (classes + 2) * RUNGS
+        return (
+            (classes + span + 3) * (selector.stride + 8)
+            + 40 * span
+            + (selector.ladder_count + 2) * (classes + 2) * RUNGS
+        )
 
     def _stock(self, length: int) -> tuple[dict[Sort, int], dict[Sort, int]]:
         """Fill the bank as far as the moves will read it. Gives how far each sort is scanned, and each selector read."""
-        lengths, reach, scanned, longest_tests = self.lengths, dict[Sort, int](), dict[Sort, int](), dict[Sort, int]()
+        lengths, reach, scanned, longest_tests = (
+            self.lengths,
+            dict[Sort, int](),
+            dict[Sort, int](),
+            dict[Sort, int](),
+        )
         pending = [(root, length, False) for root in self.bank.plan.roots]
         while pending:
             sort, budget, hot = pending.pop()
@@ -151,7 +180,9 @@ class Solver:
                 elif step.kind == PIVOT:
                     for pivot in step.sorts[:-1]:
                         half = (lengths.shortest[pivot] + lengths.shortest[last] + spare) // 2
-                        self.bank.shelf(pivot, int(min(half, lengths.shortest[pivot] + spare, lengths.longest[last])))
+                        self.bank.shelf(
+                            pivot, int(min(half, lengths.shortest[pivot] + spare, lengths.longest[last]))
+                        )
                 pending.append((last, lengths.shortest[last] + spare, step.kind == PIVOT))
         return scanned, longest_tests
 
@@ -196,7 +227,9 @@ class Solver:
         if step.kind == SPLIT:
             for branch in step.sorts[1:]:
                 shallow = self.moves.shallow(branch, step.sorts[0])
-                sides.append(Side(self.numbers[branch], self.lengths.shortest[branch], *vars(shallow).values()))
+                sides.append(
+                    Side(self.numbers[branch], self.lengths.shortest[branch], *vars(shallow).values())
+                )
         outer, pivot, last = [NO_RULE, NO_RULE, *(self.numbers[child] for child in step.sorts)][-3:]
         table = step.table * (8 // len(step.table))
         selector = list(self.selections).index(step.sorts[0]) if step.kind == SPLIT else -1

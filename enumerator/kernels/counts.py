@@ -44,7 +44,10 @@ def count_tests(s: Search, selector: Selector, care: Words, n: int, table: Words
                 count += popcount(load(words, w * stride + t, LANES) & care[w])
             count = store(counts, k * n + t, count * rows.weights[rows.class_starts[k]])
             inside += count
-            right_inside, right_outside = maximum(right_inside, count), maximum(right_outside, totals[k] - count)
+            right_inside, right_outside = (
+                maximum(right_inside, count),
+                maximum(right_outside, totals[k] - count),
+            )
         store(table, INSIDE * n + t, inside)
         store(table, LEAVES * n + t, inside - right_inside)
         store(table, (LEAVES + 1) * n + t, weight - inside - right_outside)
@@ -90,13 +93,18 @@ def count_pairs(
         inside, passing_, failing_ = load(table, INSIDE * n + t, LANES), fill(0, LANES), fill(0, LANES)
         for level in range(levels):
             row = at(table, (STUMPS + 2 * level) * n + t)
-            passing_, failing_ = maximum(passing_, load(row, 0, LANES)), maximum(failing_, load(row, n, LANES))
+            passing_, failing_ = (
+                maximum(passing_, load(row, 0, LANES)),
+                maximum(failing_, load(row, n, LANES)),
+            )
             store(row, 0, inside - passing_)
             store(row, n, weight - inside - failing_)
 
 
 @inline
-def _quadrants(s: Search, squeezed: Words, stride: int, ends: Words, counts: Words, n: int, i: int, j: int) -> Any:
+def _quadrants(
+    s: Search, squeezed: Words, stride: int, ends: Words, counts: Words, n: int, i: int, j: int
+) -> Any:
     """For a tile of pairs, the weight of the heaviest class in each of the four parts that a pair makes."""
     rows, w = s.rows, 0
     both = only_i = only_j = neither = fill(0, TILE)
@@ -104,11 +112,17 @@ def _quadrants(s: Search, squeezed: Words, stride: int, ends: Words, counts: Wor
         if w < ends[k]:
             count = fill(0, TILE)
             while w < ends[k]:
-                count += popcount(across(load(squeezed, w * stride + i, LANES)) & down(squeezed, w * stride + j))
+                count += popcount(
+                    across(load(squeezed, w * stride + i, LANES)) & down(squeezed, w * stride + j)
+                )
                 w += 1
             count *= rows.weights[rows.class_starts[k]]
             in_i, in_j = load(counts, k * n + i, LANES), down(counts, k * n + j) - count
-            both, only_i, only_j = maximum(both, count), maximum(only_i, across(in_i) - count), maximum(only_j, in_j)
+            both, only_i, only_j = (
+                maximum(both, count),
+                maximum(only_i, across(in_i) - count),
+                maximum(only_j, in_j),
+            )
             neither = maximum(neither, across(counts[rows.classes * n + k] - in_i) - in_j)
     return both, only_i, only_j, neither
 
@@ -149,7 +163,13 @@ def _squeeze(s: Search, selector: Selector, care: Words, n: int, ends: Words, sq
         for w in range(rows.class_starts[k], rows.class_starts[k + 1]):
             kept = care[w]
             if kept:
-                m1, m2, m4, m8, m16 = moves[w], moves[span + w], moves[2 * span + w], moves[3 * span + w], moves[4 * span + w]
+                m1, m2, m4, m8, m16 = (
+                    moves[w],
+                    moves[span + w],
+                    moves[2 * span + w],
+                    moves[3 * span + w],
+                    moves[4 * span + w],
+                )
                 target, offset = at(squeezed, (filled >> 5) * n), filled & 31
                 for t in range(0, n, LANES):
                     bits = load(source, w * stride + t, LANES) & kept

@@ -70,7 +70,11 @@ def fingerprint(rows: Rows, goal: Words) -> tuple[int, int]:
 @inline
 def memo_slot(s: Search, low: int, high: int, rule: int, budget: int) -> tuple[int, int, int]:
     """A goal's budgets lie side by side, so that they share a trip to memory."""
-    return ((low + rule * 0x2545F491 + budget) & s.memo_mask) * SLOT, low + rule * 0x2545F491 + budget, high + budget
+    return (
+        ((low + rule * 0x2545F491 + budget) & s.memo_mask) * SLOT,
+        low + rule * 0x2545F491 + budget,
+        high + budget,
+    )
 
 
 @inline

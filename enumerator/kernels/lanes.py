@@ -57,7 +57,9 @@ def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = arguments[0].type
     suffix = f"v{kind.count}{kind.element}" if isinstance(kind, ir.VectorType) else str(kind)
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), arguments)
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), arguments
+    )
 
 
 def _widened(builder: Any, value: Any) -> Any:
@@ -94,7 +96,9 @@ for _name, _instruction in {
         _lanewise(getattr(operator, f"{_prefix}{_name}__"), getattr(ir.IRBuilder, _instruction))
 _lanewise(maximum, lambda builder, a, b: _llvm(builder, "smax", a.type, a, b))
 _lanewise(minimum, lambda builder, a, b: _llvm(builder, "smin", a.type, a, b))
-_lanewise(operator.le, lambda builder, a, b: builder.sext(builder.icmp_signed("<=", a, b), a.type))  # all ones or 0
+_lanewise(
+    operator.le, lambda builder, a, b: builder.sext(builder.icmp_signed("<=", a, b), a.type)
+)  # all ones or 0
 
 
 def _address(builder: Any, words: Any, index: Any, vector: Any) -> Any:
@@ -179,7 +183,9 @@ def popcount(_: Any, bits: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
-    return _emit(types.int64, types.int64)(lambda builder, value: _llvm(builder, "cttz", _I64, value, ir.IntType(1)(0)))
+    return _emit(types.int64, types.int64)(
+        lambda builder, value: _llvm(builder, "cttz", _I64, value, ir.IntType(1)(0))
+    )
 
 
 @intrinsic
@@ -187,7 +193,9 @@ def below(_: Any, lanes: Any, limit: Any) -> Any:
     """An integer whose bit i says that lane i is less than the limit."""
 
     def make(builder: Any, value: Any, limit: Any) -> Any:
-        mask = builder.bitcast(builder.icmp_signed("<", value, _splat(builder, limit, value.type)), ir.IntType(lanes.count))
+        mask = builder.bitcast(
+            builder.icmp_signed("<", value, _splat(builder, limit, value.type)), ir.IntType(lanes.count)
+        )
         return mask if mask.type == _I64 else builder.zext(mask, _I64)
 
     return _emit(types.int64, lanes, types.int64)(make)
@@ -197,7 +205,9 @@ def _reduction(name: str) -> Any:
     @intrinsic
     def reduce(_: Any, lanes: Any) -> Any:
         return _emit(types.int64, lanes)(
-            lambda builder, value: _widened(builder, _llvm(builder, f"vector.reduce.{name}", value.type.element, value))
+            lambda builder, value: _widened(
+                builder, _llvm(builder, f"vector.reduce.{name}", value.type.element, value)
+            )
         )
 
     return reduce

@@ -32,12 +32,23 @@ def pivot(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, t
 
 @kernel
 def _pivots(
-    s: Search, move: Move, m: int, goal: Words, frame: Words, outer: int, outer_length: int, budget: int, bound: int, top: int
+    s: Search,
+    move: Move,
+    m: int,
+    goal: Words,
+    frame: Words,
+    outer: int,
+    outer_length: int,
+    budget: int,
+    bound: int,
+    top: int,
 ) -> int:
     rows, rule, last = s.rows, s.rules[move.pivot], s.rules[move.last]
     entry, child = at(frame, _ENTRY * rows.span), at(frame, _CHILD * rows.span)
     certain = _read_table(s, move.table, goal, frame)
-    longest = min((budget - move.margin) // 2, budget - max(last.shortest, outer_length), last.longest - move.margin)
+    longest = min(
+        (budget - move.margin) // 2, budget - max(last.shortest, outer_length), last.longest - move.margin
+    )
     longest, units = min(longest, rule.longest), s.unit
     if longest < 0:
         return bound
@@ -85,7 +96,11 @@ def _read_table(s: Search, table: int, goal: Words, frame: Words) -> int:
     """
     span = s.rows.span
     for w in range(0, span, LANES):
-        care, want, outer = load(goal, w, LANES), load(goal, span + w, LANES), load(frame, _ENTRY * span + w, LANES)
+        care, want, outer = (
+            load(goal, w, LANES),
+            load(goal, span + w, LANES),
+            load(frame, _ENTRY * span + w, LANES),
+        )
         doomed_if_false = doomed = care
         for value in range(2):
             bits = table >> 2 * value
@@ -106,7 +121,11 @@ def _child_goal(span: int, frame: Words) -> None:
         entry = load(frame, _ENTRY * span + w, LANES)
         for half in range(2):
             masks = at(frame, (_CARE + 2 * half) * span + w)
-            store(frame, (_CHILD + half) * span + w, _select(entry, load(masks, span, LANES), load(masks, 0, LANES)))
+            store(
+                frame,
+                (_CHILD + half) * span + w,
+                _select(entry, load(masks, span, LANES), load(masks, 0, LANES)),
+            )
 
 
 @inline

@@ -8,7 +8,9 @@ from enumerator.kernels.structs import Words
 
 
 @kernel
-def scan(s: Search, bank: Store, goal: Words, start: int, stop: int, bound: int, first: bool) -> tuple[int, int]:
+def scan(
+    s: Search, bank: Store, goal: Words, start: int, stop: int, bound: int, first: bool
+) -> tuple[int, int]:
     """The best entry with errors under the bound, or just the first, and its errors. Without one, (-1, bound)."""
     rows, words, step = s.rows, bank.words, bank.word_step
     count, span, visits, weights = rows.words, rows.span, rows.visits, rows.weights
@@ -18,7 +20,9 @@ def scan(s: Search, bank: Store, goal: Words, start: int, stop: int, bound: int,
         for visit in range(count):
             w = visits[visit]
             if goal[w]:
-                errors += popcount((load(words, w * step + tile, TILE) ^ goal[span + w]) & goal[w]) * weights[w]
+                errors += (
+                    popcount((load(words, w * step + tile, TILE) ^ goal[span + w]) & goal[w]) * weights[w]
+                )
                 work += 1
                 if not below(errors, bound):
                     break

@@ -78,14 +78,18 @@ def split(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, t
         if f.natural and not top and selector.shortest_cut <= budget - then.leaf - otherwise.leaf:
             bound = best_stump(s, selector, goal, budget - then.leaf - otherwise.leaf, bound)
         if f.natural and not top:
-            longest = budget - min(then.beyond_leaf + otherwise.shortest, otherwise.beyond_leaf + then.shortest)
+            longest = budget - min(
+                then.beyond_leaf + otherwise.shortest, otherwise.beyond_leaf + then.shortest
+            )
         for i in range(selector.ladder_count):
             ladder, f.ladder, start = selector.ladders[i], i, 0
             if ladder.lengths[0] <= longest and bound > 0 and not s.halted:
                 s.stack = at(f.inside, ladder.count + LANES & -LANES)
                 weigh_cuts(s, ladder, goal, f.inside)
                 while start < ladder.count and ladder.lengths[start] <= longest:
-                    bound = _divide(s, move, f, start, ladder.ends[start], budget - ladder.lengths[start], bound)
+                    bound = _divide(
+                        s, move, f, start, ladder.ends[start], budget - ladder.lengths[start], bound
+                    )
                     start = ladder.ends[start]
     return bound
 
@@ -98,14 +102,22 @@ def _divide(s: Search, move: Move, f: Frame, start: int, stop: int, budget: int,
         f.mirrored = mirrored
         first, second = move.sides[mirrored], move.sides[1 - mirrored]
         first_floor, second_floor = s.rules[first.rule].floor, s.rules[second.rule].floor
-        left = second_floor[budget - first.shortest]
-        while left >= 0 and bound > 0 and not spend(s, 10 + (stop - start) // 2):
-            share = first_floor[budget - left]
+        for share in range(first.shortest, budget - second.shortest + 1):
             left = second_floor[budget - share]
+            if first_floor[budget - left] != share:  # not a length of the first branch, or it could have more
+                continue
+            if bound == 0 or spend(s, 10 + (stop - start) // 2):
+                return bound
             _allot(f, passing, first, share, 0)
             _allot(f, failing, second, left, 1)
             t = start
-            if f.ladder >= 0 and f.natural and not f.top and share < first.beyond_leaf and left < second.beyond_leaf:
+            if (
+                f.ladder >= 0
+                and f.natural
+                and not f.top
+                and share < first.beyond_leaf
+                and left < second.beyond_leaf
+            ):
                 t = stop  # best_stump has seen to these
             elif passing.counted and failing.counted and not f.top and not mirrored:
                 errors, more = passing.errors, failing.errors
@@ -114,14 +126,15 @@ def _divide(s: Search, move: Move, f: Frame, start: int, stop: int, budget: int,
                 t = stop
             while t < stop:
                 end = stop if f.ladder >= 0 else selector.run_ends[t]
-                if not mirrored or (selector.ladders[f.ladder].mirrored if f.ladder >= 0 else selector.mirrored[t]):
+                if not mirrored or (
+                    selector.ladders[f.ladder].mirrored if f.ladder >= 0 else selector.mirrored[t]
+                ):
                     unit, limit = s.unit, bound
                     if f.top:
                         s.unit, limit = unit + 1, claim(s, unit, bound)
                     found = _bisect(s, f, t, end, unit, limit)
                     bound = found if found < limit else bound
                 t = end
-            left = second_floor[left - 1] if left else -1
     return bound
 
 
@@ -154,15 +167,28 @@ def _bisect(s: Search, f: Frame, start: int, stop: int, unit: int, bound: int) -
     while True:
         if a + c >= bound:
             low = high + 1
-        while low <= high and _at_least(passing, low, a, b + inside[low]) + _at_least(failing, low, c, d - inside[low]) >= bound:
+        while (
+            low <= high
+            and _at_least(passing, low, a, b + inside[low]) + _at_least(failing, low, c, d - inside[low])
+            >= bound
+        ):
             low += 1
-        while low < high and _at_least(passing, high, a, b + inside[high]) + _at_least(failing, high, c, d - inside[high]) >= bound:
+        while (
+            low < high
+            and _at_least(passing, high, a, b + inside[high]) + _at_least(failing, high, c, d - inside[high])
+            >= bound
+        ):
             high -= 1
         if low > high:
             if not pending or s.halted:
                 return bound
             pending -= _INTERVAL
-            low, high, a, b = intervals[pending], intervals[pending + 1], intervals[pending + 2], intervals[pending + 3]
+            low, high, a, b = (
+                intervals[pending],
+                intervals[pending + 1],
+                intervals[pending + 2],
+                intervals[pending + 3],
+            )
             c, d = intervals[pending + 4], intervals[pending + 5]
             continue
 
@@ -187,7 +213,10 @@ def _bisect(s: Search, f: Frame, start: int, stop: int, unit: int, bound: int) -
         if t < high:
             intervals[pending], intervals[pending + 1] = t + 1, high
             intervals[pending + 2], intervals[pending + 3] = max(a, passed), b
-            intervals[pending + 4], intervals[pending + 5] = c, max(d, min(failed + inside[t], NEVER) if s.use_intervals else 0)
+            intervals[pending + 4], intervals[pending + 5] = (
+                c,
+                max(d, min(failed + inside[t], NEVER) if s.use_intervals else 0),
+            )
             pending += _INTERVAL
         high, b, c = t - 1, max(b, passed - inside[t]), max(c, failed)
 
@@ -215,7 +244,9 @@ def _solve_branches(s: Search, f: Frame, t: int, passed: int, failed: int, bound
     for turn in range(2):
         if (passing.budget <= failing.budget) == (turn == 0):
             if not passing.counted and passed + failed < bound:
-                passed = max(passed, s.solve(s, passing.rule, passing.goal, passing.budget, bound - failed, 0))
+                passed = max(
+                    passed, s.solve(s, passing.rule, passing.goal, passing.budget, bound - failed, 0)
+                )
         elif not failing.counted and passed + failed < bound:
             failed = max(failed, s.solve(s, failing.rule, failing.goal, failing.budget, bound - passed, 0))
     return passed, failed

@@ -37,7 +37,9 @@ def locate(store: Store, vector: Words, step: int, add: bool) -> int:
 
 
 @Entry
-def locate_all(store: Store, words: Words, word_step: int, entry_step: int, count: int, add: int, found: Words) -> int:
+def locate_all(
+    store: Store, words: Words, word_step: int, entry_step: int, count: int, add: int, found: Words
+) -> int:
     """Locate many vectors. When adding, `found` lists the new ones; otherwise it gives each one's index."""
     first = store.count
     for i in range(count):

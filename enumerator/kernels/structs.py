@@ -80,7 +80,9 @@ class Laid:
         self._numbers[self._names.index(name)] = value
 
     def _lay(self, structs: Any) -> NDArray[np.int64]:
-        return np.array([self._number(value) for struct in structs for value in vars(struct).values()], np.int64)
+        return np.array(
+            [self._number(value) for struct in structs for value in vars(struct).values()], np.int64
+        )
 
     def _number(self, value: Any) -> int:
         if isinstance(value, int | np.integer | np.bool_):
@@ -101,7 +103,9 @@ class _Attributes(AttributeTemplate):
 
 def _place(context: Any, builder: Any, ref: Ref, pointer: Any, name: str) -> Any:
     kind = context.get_value_type(numba_type(_fields(ref.struct)[name]))
-    return builder.bitcast(builder.gep(pointer, [_I64(list(_fields(ref.struct)).index(name))]), kind.as_pointer())
+    return builder.bitcast(
+        builder.gep(pointer, [_I64(list(_fields(ref.struct)).index(name))]), kind.as_pointer()
+    )
 
 
 @lower_getattr_generic(Ref)

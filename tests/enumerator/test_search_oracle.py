@@ -9,16 +9,13 @@ import pytest
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
-import enumerator.search
 from dsl import Language
 from enumerator.result import Settings
 from enumerator.search import search
 from tests.oracle import Oracle, meaning_of
 from tests.strategies import languages, problems, scaled
 
-# An oracle that merges programs by behaviour reaches lengths that a search by listing cannot.
-MERGE = "programs" not in vars(enumerator.search)
-PROGRAMS = int(os.environ.get("MDL_ORACLE_PROGRAMS", 3000 if MERGE else 600))
+PROGRAMS = int(os.environ.get("MDL_ORACLE_PROGRAMS", 3000))
 
 
 def expected_errors(problem):
@@ -26,7 +23,7 @@ def expected_errors(problem):
     schema, sample = problem.language.schema, problem.sample
     note(f"{problem.language.language.text}\n{schema}\n{sample.table.cells}\nlabels {sample.labels}")
     note(f"int_range {problem.language.int_range}")
-    return Oracle(problem, merge=MERGE, budget=PROGRAMS).least_errors(12 if problem.cost else 48)
+    return Oracle(problem, merge=True, budget=PROGRAMS).least_errors(12 if problem.cost else 48)
 
 
 def check_rows(problem, result, max_length):
