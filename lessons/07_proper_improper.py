@@ -59,7 +59,7 @@ def measure(X, y):
 
 
 vertices = np.array(size(range(10, 101, 15), [15, 45, 75]))
-measured = [[measure(*random_graph(n)) for _ in range(size(7, 5))] for n in vertices]
+measured = [[measure(*random_graph(n)) for _ in range(size(20, 5))] for n in vertices]
 steps, proper, improper = np.exp(np.log(measured).mean(axis=1)).T
 print("steps of the proper search:", steps.round())
 check("the proper search's steps outgrow the rows", steps[-1] / steps[0] > 2 * vertices[-1] / vertices[0])

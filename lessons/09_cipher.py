@@ -74,7 +74,7 @@ def crack(k):
     return model.program_.codeword == secret, encryptions - before, time.perf_counter() - start
 
 
-key_bits = np.array(size(range(6, 15), range(4, 10)))
+key_bits = np.array(size(range(10, 20), range(4, 10)))
 rows = np.array([[rows_to_single_out(k) for _ in range(size(100, 20))] for k in key_bits])
 crack(2)  # the first search also loads the compiled code
 right, work, seconds = np.array([crack(k) for k in key_bits]).T

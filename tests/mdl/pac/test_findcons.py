@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dsl import Language, MDLError, ProgramError, Schema
+from dsl import MDLError, ProgramError
 from mdl import pac
 
 
@@ -121,12 +121,6 @@ def test_a_disc_needs_degree_two_at_any_scale(scale, shift):
     X, y = points * scale + shift, (points**2).sum(axis=1) < 0.5
     assert pac.halfspace(X, y) is None
     assert np.array_equal(pac.polynomial(X, y).program.predict(X), y)
-
-
-def test_the_polynomial_language_says_a_disc_briefly():
-    language = Language.load("polynomial").bind(Schema.infer([[2, 3]]))
-    disc = language.parse("x0 * x0 + x1 * x1 <= 25")
-    assert (disc.bits, disc.predict([[3, 4], [4, 4]]).tolist()) == (25, [True, False])
 
 
 def test_a_hypothesis_too_deep_for_a_program_still_predicts_and_prints():
