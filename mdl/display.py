@@ -18,6 +18,7 @@ from mdl.tally import Tally
 from mdl.wording import counted, printable, some
 
 MOST_ROWS = 24  # of a frontier or of classes, before some are left out
+SHORT = 130  # characters of a program that is always shown whole
 
 
 def as_text(view: RenderableType, width: int = 100) -> str:
@@ -48,7 +49,7 @@ def grid(headers: Sequence[str], rows: Iterable[Sequence[object]], wrap: bool = 
             no_wrap=not last and header.endswith(">"),
         )
     for row in cells:
-        row[-1].no_wrap = not wrap
+        row[-1].no_wrap = not wrap and len(row[-1]) > SHORT
         table.add_row(*row)
     return table
 
