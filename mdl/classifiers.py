@@ -35,7 +35,6 @@ class Learner(ProgramClassifier):
     types: Mapping[str, str] | None = None
     positive: Hashable = None
     int_range: tuple[int, int] | None = None
-    class_weight: ClassWeight = None
     cost: Cost = None
     max_length: int | None = None
     exact: bool = False
@@ -80,6 +79,7 @@ class SRMClassifier(Learner):
 
     learner = "srm"
 
+    class_weight: ClassWeight = None
     select: str = "validation"
     validation_size: float = 0.25
     cv: int | None = None

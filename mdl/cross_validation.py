@@ -8,7 +8,7 @@ import numpy as np
 
 from enumerator.result import Progress
 from mdl.frontiers import Frontier, bounded, candidates
-from mdl.selection import least_bound
+from mdl.selection import least_bound, least_validation_error
 from mdl.splits import Split
 from mdl.tally import Tally, tallies
 from mdl.task import Task
@@ -47,10 +47,10 @@ def by_length(task: Task, frontier: Frontier, curves: Sequence[Curve]) -> Fronti
         replace(row, validation=tally, validation_error=task.error(tally))
         for row, tally in zip(frontier, least, strict=True)
     ]
-    best, folded = min(least, key=task.error), len(curves) > 1
-    allowed = task.error(best) + folded * standard_error(task, best) / 2
-    chosen = next(row for row, tally in zip(rows, least, strict=True) if task.error(tally) <= allowed)
-    return replace(frontier, folds=len(curves)).choosing(chosen, "cv" if folded else "refit", rows)
+    frontier = replace(frontier, rows=tuple(rows), folds=len(curves))
+    if len(curves) == 1:
+        return least_validation_error(frontier, by="refit")
+    return least_validation_error(frontier, standard_error(task, min(least, key=task.error)) / 2, "cv")
 
 
 def standard_error(task: Task, tally: Tally) -> float:

@@ -1,7 +1,7 @@
 """The frontier: for each length, the program of at most that length with the least training error."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -93,8 +93,8 @@ class Frontier:
             return (self.chosen or self[-1]).program
         return self.at(length or 0).program
 
-    def choosing(self, chosen: Row, by: str, rows: Iterable[Row] | None = None) -> Self:
-        return replace(self, rows=self.rows if rows is None else tuple(rows), chosen=chosen, chosen_by=by)
+    def choosing(self, chosen: Row, by: str) -> Self:
+        return replace(self, chosen=chosen, chosen_by=by)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, for JSON. Those of the chosen row, if there is one, stand at the top."""

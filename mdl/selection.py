@@ -1,4 +1,4 @@
-"""Choosing from a frontier by its bounds, or by the length of a code. Ties go to the shorter program."""
+"""The ways to choose a row of a frontier. Ties go to the shorter program."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +6,14 @@ from numpy.typing import NDArray
 from mdl.bounds import two_part_length
 from mdl.frontiers import Frontier, NoProgramError, Row
 from mdl.guarantee import Guarantee, at_most
+
+NEGLIGIBLE = 1e-6  # under extreme class weights, such a gain in error is no reason for a longer program
+
+
+def least_validation_error(frontier: Frontier, slack: float = 0, by: str = "validation") -> Frontier:
+    """The shortest program whose validation error is within `slack` of the least."""
+    errors = np.array([row.validation_error for row in frontier])
+    return frontier.choosing(frontier[int(np.argmax(errors < errors.min() + slack + NEGLIGIBLE))], by)
 
 
 def least_bound(frontier: Frontier) -> Frontier:

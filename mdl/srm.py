@@ -1,6 +1,7 @@
 """Structural risk minimisation."""
 
 from mdl.frontiers import Frontier, bounded, validated
+from mdl.selection import least_validation_error
 from mdl.splits import Split
 from mdl.task import Task
 
@@ -10,5 +11,4 @@ def srm(task: Task, split: Split, delta: float = 0.05) -> Frontier:
     training, validation = task.take(split.training), task.take(split.validation)
     frontier = bounded(training, delta)
     frontier = validated(frontier, validation)
-    best = min(frontier, key=lambda row: (row.validation_error, row.length))
-    return frontier.choosing(best, "validation")
+    return least_validation_error(frontier)

@@ -79,7 +79,7 @@ def _check_applies(learner: str, kind: Any, settings: dict[str, Any], tables: di
     """An option that the learner would ignore is a mistake."""
     import inspect
 
-    own = ("select", "max_error", "validation_size", "cv", "refit")
+    own = ("class_weight", "select", "max_error", "validation_size", "cv", "refit")
     known = {*inspect.signature(kind).parameters, *inspect.signature(kind.fit).parameters}
     for name, value in ({name: settings[name] for name in own} | tables).items():
         if value is not None and name not in known:

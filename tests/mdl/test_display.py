@@ -3,7 +3,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from mdl import MDLClassifier, SRMClassifier
+from mdl import SRMClassifier
 from mdl.display import MOST_ROWS, as_text, frontier_view, model_view, table_view
 from mdl.guarantee import at_most
 from mdl.writing import as_csv
@@ -11,7 +11,7 @@ from mdl.writing import as_csv
 
 def test_escape_codes_never_reach_the_terminal():
     X, y = pd.DataFrame({"a\x1b[2J": [0, 1]}), pd.Series(["\x1b[31m", "b\n\x9b"], name="\x07")
-    model = MDLClassifier("dnf", class_weight="balanced").fit(X, y)
+    model = SRMClassifier("dnf", class_weight="balanced", select="bound").fit(X, y)
     shown = str(model) + as_text(table_view(model.schema_, 2, "\x1b.csv"))
     assert shown.replace("\n", "").isprintable()
 
@@ -19,7 +19,7 @@ def test_escape_codes_never_reach_the_terminal():
 def test_a_long_frontier_keeps_its_choice_and_its_numbers_in_a_narrow_terminal(people):
     found = SRMClassifier("conjunction", max_length=13).fit(*people).frontier_
     rows = [replace(found[-1], length=1000 + i) for i in range(200)]
-    long = found.choosing(rows[77], "validation", rows)
+    long = replace(found, rows=tuple(rows), chosen=rows[77])
     lines = as_text(frontier_view(long), width=60).splitlines()
     assert sum("3.3%" in line for line in lines) <= MOST_ROWS
     assert all(any(mark in line for line in lines) for mark in ("1000", "> 1077", "1199"))

@@ -23,10 +23,10 @@ def test_rows_grow_longer_and_better_and_their_errors_are_real(people):
 
 
 def test_at_takes_the_best_up_to_a_length_and_claims_no_proof_beyond_the_search(flags):
-    found = frontier(*flags(60, noise=0.2), "conjunction", max_length=10, exact=True)
+    found = frontier(*flags(200, 6), "dnf", max_length=13, exact=True)
     assert found.at(found[1].length - 1) is found[0]
-    assert found.at(10).proved
-    assert not found.at(11).proved
+    assert found.at(13).proved
+    assert not found.at(14).proved
     with pytest.raises(MDLError, match="shortest has length 2"):
         found.at(1)
 
