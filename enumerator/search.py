@@ -12,6 +12,7 @@ from enumerator.kernels.solve import solve
 from enumerator.kernels.split import split
 from enumerator.kernels.state import NEVER, PIVOT
 from enumerator.kernels.store import locate_all
+from enumerator.refine.refinement import Refinement
 from enumerator.result import Best, Problem, Progress, Result, Settings, StopReason
 from enumerator.solver import Solver
 from enumerator.watch import Halt, Watch
@@ -24,20 +25,25 @@ def search(problem: Problem, settings: Settings) -> Result:
     for kernel in (locate_all, solve, pivot, split):  # compiling is not on the clock
         kernel.compile()
     result, watch = Result(), Watch(settings.time_limit, settings.memory_limit)
+    refinement = Refinement(settings, watch)
     with watch.catching_interrupts():
         try:
-            result.stop_reason = _prove(problem, settings, watch, result)
+            result.stop_reason = _prove(problem, settings, watch, result, refinement)
         except Halt as halt:
             result.stop_reason = halt.reason
+        refinement.finish(result)
     result.work = watch.work
     return result
 
 
-def _prove(problem: Problem, settings: Settings, watch: Watch, result: Result) -> StopReason:
+def _prove(
+    problem: Problem, settings: Settings, watch: Watch, result: Result, refinement: Refinement
+) -> StopReason:
     """Search one length after another. Until there is a first program to return, nothing stops it."""
     deadline, watch.deadline = watch.deadline, math.inf
     bank = open_bank(problem, watch, settings.without)
     solver, floor = Solver(bank, settings.n_jobs, settings.without), least_possible_errors(bank.layout)
+    refinement.follow(bank, floor)
     roots, lengths = bank.plan.roots, bank.lengths
     last = max(lengths.longest[root] for root in roots)
     probes = any(step.kind == PIVOT for steps in solver.moves.of.values() for step in steps)
@@ -53,6 +59,10 @@ def _prove(problem: Problem, settings: Settings, watch: Watch, result: Result) -
         if any(lengths.has(root, length) for root in roots):
             before, bound = watch.work, result.rows[-1].errors if result.rows else NEVER
             expected = max(spent[-2:]) * min(max(spent[-1] / spent[-2], 1), 100)
+            if result.rows and not settings.exact:
+                before += refinement.glance(expected)
+                if not settings.only_fits and _surely_costs(spent) > watch.quota - watch.work:
+                    return "effort"
             only_fits |= settings.only_fits and bool(result.rows) and expected > CHEAP_LEVEL
             found = None
             if floor == 0 and (only_fits or (probes and expected > CHEAP_LEVEL)):
@@ -64,7 +74,7 @@ def _prove(problem: Problem, settings: Settings, watch: Watch, result: Result) -
             if found:
                 result.rows.append(Best(length, found[0], _program(problem, found[1]), True))
                 watch.deadline = deadline
-                watch.quota = math.inf if settings.exact else PROOF_WORK * settings.effort
+                watch.quota = math.inf if settings.exact else PROOF_WORK * settings.effort + refinement.spent
             spent.append(watch.work - before + 1)
             if not found and settings.max_length is None and last == math.inf:
                 saturated = last_new_length(bank, watch.work // 20)
@@ -76,6 +86,12 @@ def _prove(problem: Problem, settings: Settings, watch: Watch, result: Result) -
         if result.rows and result.rows[-1].errors == floor:
             return "floor"
     raise AssertionError
+
+
+def _surely_costs(spent: list[int]) -> float:
+    """A low guess at the work of the next length, from that of the last three."""
+    a, b, c = [1, *spent][-3:]
+    return c * min(max(min(b / a, c / b) / 2, 1), 20)
 
 
 def _program(problem: Problem, tree: Tree) -> Program:

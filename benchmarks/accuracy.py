@@ -1,0 +1,90 @@
+"""Test error, size and CPU time of SRM on public tables, beside CART pruned by cross-validation.
+
+Run from the project's root: python -m benchmarks.accuracy [--splits N] [--tuning] [TABLE ...]
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.tree import DecisionTreeClassifier
+
+from benchmarks import tables
+from mdl import SRMClassifier
+
+PENALTIES = 30  # at most, from along CART's pruning path
+
+
+def tuned_cart(X: pd.DataFrame, y: pd.Series, seed: int) -> DecisionTreeClassifier:
+    tree = DecisionTreeClassifier(random_state=seed)
+    path = np.unique(tree.cost_complexity_pruning_path(X, y).ccp_alphas.clip(0))
+    # The small trees matter most, so the grid is densest there. They come first, and so win ties.
+    places = (
+        np.unique(np.geomspace(1, len(path), PENALTIES).round().astype(int))
+        if len(path) > PENALTIES
+        else range(1, len(path) + 1)
+    )
+    middles = np.sqrt(path * np.append(path[1:], path[-1]))
+    grid = {"ccp_alpha": [middles[-place] for place in places]}
+    return GridSearchCV(tree, grid, cv=KFold(5, shuffle=True, random_state=seed)).fit(X, y).best_estimator_
+
+
+# name: (whether it needs numbers, how to fit it)
+LEARNERS: dict[str, tuple[bool, Callable[[pd.DataFrame, pd.Series, int], Any]]] = {
+    "CART": (True, tuned_cart),
+    "forest": (True, lambda X, y, seed: RandomForestClassifier(100, random_state=seed).fit(X, y)),
+    "default": (False, lambda X, y, seed: SRMClassifier(random_state=seed).fit(X, y)),
+    "cv=5": (False, lambda X, y, seed: SRMClassifier(cv=5, random_state=seed).fit(X, y)),
+}
+
+
+def count_tests(model: Any) -> float:
+    if isinstance(model, SRMClassifier):
+        return model.program_.count("TEST")
+    return model.get_n_leaves() - 1 if isinstance(model, DecisionTreeClassifier) else np.nan
+
+
+def measure(name: str, splits: int) -> pd.Series:
+    """The means over the splits, by (measure, learner)."""
+    X, y = tables.load(name)
+    records = []
+    for seed, (training, test) in enumerate(tables.splits(y, splits)):
+        for learner, (numbers, fit) in LEARNERS.items():
+            table, start = tables.as_numbers(X) if numbers else X, time.process_time()
+            model = fit(table.iloc[training], y.iloc[training], seed)
+            seconds = time.process_time() - start
+            error = 100 * np.mean(model.predict(table.iloc[test]) != y.iloc[test])
+            records.append(
+                {"learner": learner, "error": error, "tests": count_tests(model), "seconds": seconds}
+            )
+    return pd.DataFrame(records).groupby("learner", sort=False).mean().unstack().dropna()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="TABLE")
+    parser.add_argument("--splits", type=int, default=10)
+    parser.add_argument("--tuning", action="store_true", help="the tables on which constants were chosen")
+    options = parser.parse_args()
+    SRMClassifier().fit(*tables.load("iris"))  # compiling is not timed
+    names = options.names or (tables.TUNING if options.tuning else tables.TEN)
+    results = pd.DataFrame({name: measure(name, options.splits) for name in names}).T
+    results.loc["mean"] = mean = results.mean()
+    seconds = results["seconds"]
+    results["seconds", "ratio"] = seconds["default"] / (seconds["CART"] + seconds["forest"])
+    print(results.round(2).to_string())
+    for learner in ("cv=5", "default"):
+        points, share = (
+            mean["error", learner] - mean["error", "CART"],
+            mean["tests", learner] / mean["tests", "CART"],
+        )
+        print(f"{learner}: {points:+.2f} points of error against CART, with {share:.0%} as many tests")
+
+
+if __name__ == "__main__":
+    main()

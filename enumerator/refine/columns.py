@@ -1,0 +1,116 @@
+"""Filling a hole with a TEST. No threshold gets a bit vector until it is chosen."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from dsl.column_tests import ColumnTest, relations
+from dsl.program import Leaf
+from dsl.thresholds import cheapest
+from enumerator.bank import CALL
+from enumerator.catalogue import Catalogue
+from enumerator.kernels.state import NEVER
+from enumerator.kernels.structs import Laid
+from enumerator.plan import Sort
+from enumerator.refine.parts import Goal, Offer, Part, Parts
+from enumerator.refine.sweep import AT_MOST, CLASSES, MISSING, Sweep, sweep
+
+
+class Criterion(NamedTuple):
+    mode: int
+    price: float  # of a unit of length
+    passing: float = 1.0  # what impurity counts for among the rows that pass
+    failing: float = 1.0
+
+
+class Columns:
+    def __init__(self, parts: Parts, catalogue: Catalogue, sort: Sort) -> None:
+        self.parts, self.layout, self.sort, self.terminal = parts, parts.layout, sort, catalogue.terminal
+        self.gaps = {gaps.column: gaps for gaps in catalogue.numeric}
+        self._made: dict[tuple[int, ...], Part] = {}
+        columns, rows = catalogue.table.cells.shape
+        parts.watch.reserve(8 * columns * rows)
+        ranks, codes = np.empty((2, columns, rows), np.int32)
+        lengths = []
+        for i, (column, cells) in enumerate(zip(self.terminal.columns, catalogue.table.cells, strict=True)):
+            parts.watch.spend(CALL + 10 * rows)
+            missing = np.isnan(cells)
+            if gaps := self.gaps.get(i):
+                order = np.append(np.flatnonzero(missing), gaps.order)
+                codes[i] = np.repeat(np.arange(len(gaps.cuts)), np.diff([-missing.sum(), *gaps.cuts]))
+                lengths.append(gaps.lengths.copy())
+            else:  # code 1 is a false flag or an unknown level, for which there is no test
+                found = np.where(
+                    missing, MISSING, cells + 2 if column.kind == "category" else 1 + (cells > 0)
+                )
+                order = np.argsort(found, kind="stable")
+                codes[i] = found[order]
+                lengths.append(
+                    np.full(3 + len(column.levels), self._length(ColumnTest(i, relations(column)[0], 0)))
+                )
+                lengths[-1][1] = NEVER
+            ranks[i, order] = np.arange(rows)
+            lengths[-1][MISSING] = self._length(ColumnTest(i, "is missing")) if column.missing else NEVER
+        members, targets, weights, seats, queue = np.zeros((5, rows), np.int32)
+        self.state = Sweep(
+            rows=rows,
+            columns=columns,
+            ranks=ranks,
+            codes=codes,
+            numeric=np.array([i in self.gaps for i in range(columns)], np.int32),
+            starts=np.cumsum([0, *map(len, lengths)]).astype(np.int32),
+            lengths=np.concatenate(lengths).astype(np.int32),
+            members=members,
+            targets=targets,
+            weights=weights,
+            prices=np.zeros(3),
+            losses=np.zeros(columns),
+            tests=np.zeros((columns, 4), np.int32),
+            marks=np.zeros(rows // 64 + 1, np.int64),
+            seats=seats,
+            queue=queue,
+            counts=np.zeros(3 * max(len(catalogue.table.schema.classes), 2)),
+        )
+        self._laid = Laid(self.state)
+
+    def best(self, goal: Goal, criterion: Criterion, count: int = 1) -> list[Offer]:
+        """The best tests, each of another column. A loss includes the price of the test's length."""
+        state, layout, by_class = self.state, self.layout, criterion.mode == CLASSES
+        care, wanted = layout.unpack(np.stack([self.parts.words(bits) for bits in goal]))
+        members = np.flatnonzero(care)
+        size, classes = len(members), len(state.counts) // 3 if by_class else 2
+        self.parts.watch.spend(
+            2 * CALL + 3 * state.rows + state.columns * (size * (12 + 2 * classes) + state.rows // 20)
+        )
+        state.members[:size], state.weights[:size] = members, layout.row_weights[members]
+        state.targets[:size] = (layout.sample.labels if by_class else wanted)[members]
+        state.counts[:classes] = np.bincount(state.targets[:size], state.weights[:size], classes)
+        state.prices[:], state.losses[:] = criterion[1:], np.inf
+        sweep(self._laid.address, size, classes, criterion.mode)
+        offers = []
+        for column in np.argsort(state.losses, kind="stable")[:count].tolist():
+            if state.losses[column] < np.inf:
+                *test, length = state.tests[column].tolist()
+                offers.append(Offer(float(state.losses[column]), length, partial(self._part, column, *test)))
+        return offers
+
+    def _part(self, column: int, relation: int, low: int, high: int) -> Part:
+        if (key := (column, relation, low, high)) not in self._made:
+            names = relations(self.terminal.columns[column])
+            if relation >= AT_MOST:
+                self.parts.watch.work += 10 * CALL
+                gaps = self.gaps[column]
+                threshold = cheapest(gaps.low[low : low + 1], gaps.high[high - 1 : high]).decimal(0)
+                test = ColumnTest(column, names[relation - AT_MOST], threshold)
+            elif low == MISSING:
+                test = ColumnTest(column, names[2 + relation])
+            else:
+                test = ColumnTest(
+                    column, names[relation], low - 2 if column in self.terminal.levels else None
+                )
+            self._made[key] = self.parts.of(Leaf(self.terminal, test), self.sort)
+        return self._made[key]
+
+    def _length(self, test: ColumnTest) -> int:
+        return self.parts.plan.measure.of_leaf(Leaf(self.terminal, test))

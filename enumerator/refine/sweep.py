@@ -1,0 +1,117 @@
+"""The best test of each column on some of the rows, in one pass over them in that column's order."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from enumerator.kernels.compiler import Entry, kernel
+from enumerator.kernels.state import NEVER
+from enumerator.kernels.structs import Longs, Words, at
+
+Floats = Annotated[NDArray[np.float64], types.CPointer(types.float64)]
+
+EQUAL, UNEQUAL, AT_MOST, ABOVE = range(4)
+MISSING = 0  # a cell's code; the others count its column's levels or distinct values from 1
+CLASSES, TRUTH, ERRORS = range(3)  # impurity; the same, with the passing rows richer in target 1; errors
+
+
+@dataclass
+class Sweep:
+    rows: int
+    columns: int
+    ranks: Words  # [column, row]: the row's place in the column's order
+    codes: Words  # [column, place]
+    numeric: Words
+    starts: Words  # of each column in `lengths`
+    lengths: Words  # by code: of the test for it, or on numbers for the gap just above it
+    members: Words  # the rows in question
+    targets: Words  # [member]
+    weights: Words  # [member]
+    prices: Floats  # of a unit of length, and of impurity among the rows that pass and those that fail
+    losses: Floats  # [column]: of its best test, with the price of its length
+    tests: Words  # [column]: its relation, two codes that it parts, and its length
+    marks: Longs
+    seats: Words
+    queue: Words
+    counts: Floats
+
+
+@kernel
+def _offer(
+    s: Sweep, column: int, classes: int, mode: int, side: Floats, relation: int, low: int, high: int
+) -> None:
+    """`side` has the weight of each target among the rows that pass; for UNEQUAL, among those that fail."""
+    inside = outside = inside_squares = outside_squares = 0.0
+    for k in range(classes):
+        a = s.counts[k] - side[k] if relation == UNEQUAL else side[k]
+        b = s.counts[k] - a
+        inside, inside_squares = inside + a, inside_squares + a * a
+        outside, outside_squares = outside + b, outside_squares + b * b
+    hits = s.counts[1] - side[1] if relation == UNEQUAL else side[1]
+    if mode == ERRORS:
+        loss = inside - 2 * hits + s.counts[1]
+    elif inside * outside == 0 or (mode == TRUTH and hits * outside < (s.counts[1] - hits) * inside):
+        return
+    else:
+        loss = s.prices[1] * (inside - inside_squares / inside)
+        loss += s.prices[2] * (outside - outside_squares / outside)
+    if loss > s.losses[column]:
+        return
+    length = NEVER
+    for code in range(low, high):
+        if s.lengths[s.starts[column] + code] < length:
+            length = s.lengths[s.starts[column] + code]
+    loss += s.prices[0] * length
+    if length < NEVER and loss < s.losses[column]:
+        s.losses[column], test = loss, at(s.tests, 4 * column)
+        test[0], test[1], test[2], test[3] = relation, low, high, length
+
+
+@Entry
+def sweep(s: Sweep, size: int, classes: int, mode: int) -> int:
+    """`counts` begins with the weight of each target among the members."""
+    below, above = at(s.counts, classes), at(s.counts, 2 * classes)
+    for column in range(s.columns):
+        ranks, codes = at(s.ranks, column * s.rows), at(s.codes, column * s.rows)
+        # Marking the members' places and reading them back sorts them, in time linear in their number.
+        for i in range(size):
+            place = ranks[s.members[i]]
+            s.marks[place >> 6] |= 1 << (place & 63)
+            s.seats[place] = i
+        i = 0
+        for word in range((s.rows + 63) >> 6):
+            while s.marks[word]:
+                s.queue[i] = 64 * word + trailing_zeros(s.marks[word])
+                s.marks[word] &= s.marks[word] - 1
+                i += 1
+        for k in range(classes):
+            below[k], above[k] = 0, s.counts[k]
+        for i in range(size):
+            member, code = s.seats[s.queue[i]], codes[s.queue[i]]
+            below[s.targets[member]] += s.weights[member]
+            above[s.targets[member]] -= s.weights[member]
+            following = codes[s.queue[i + 1]] if i + 1 < size else -1
+            if following == code:
+                continue
+            if code == MISSING or not s.numeric[column]:
+                for relation in range(EQUAL, UNEQUAL + 1):
+                    _offer(s, column, classes, mode, below, relation, code, code + 1)
+                for k in range(classes):
+                    below[k] = 0
+            elif following > code:
+                for relation in range(AT_MOST, ABOVE + 1):
+                    _offer(
+                        s,
+                        column,
+                        classes,
+                        mode,
+                        above if relation == ABOVE else below,
+                        relation,
+                        code,
+                        following,
+                    )
+    return 0

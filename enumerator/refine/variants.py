@@ -1,0 +1,146 @@
+"""Holes inside an atom, where values are not bits or a child is a sub-program. Each filling has to be run."""
+
+import itertools
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from dsl.interpreter import apply, unevaluated
+from dsl.program import Node, Tree
+from dsl.rules import Alternative, Rule
+from dsl.types import Values
+from enumerator.bank import CALL
+from enumerator.listing import Symbol
+from enumerator.refine.parts import Part
+from enumerator.refine.stock import REACH, Batch, Stock
+
+FILLERS, CELLS = 300, 2**20  # at most, for a hole whose fillings are run all at once
+FEW, MOST = 8, 100  # where they are run one by one: whole lengths until there are FEW, and never over MOST
+
+Path = tuple[tuple[Node, int], ...]  # from a hole up to the top: each node, and the child on the way
+
+
+class Fillers(NamedTuple):
+    trees: list[Tree]
+    lengths: list[int]
+
+
+class Variants:
+    def __init__(self, stock: Stock) -> None:
+        self.parts, self.watch, self.listing = stock.parts, stock.watch, stock.bank.lengths.listing
+        self.measure, self.scope, self.rows = self.listing.measure, stock.parts.plan.scope, len(stock.layout)
+        self._fillers: dict[tuple[Symbol, bool], Fillers] = {}
+        self._values: dict[Tree, Values] = {}
+
+    def of(self, atom: Part) -> Iterator[Batch]:
+        """Programs that differ from the atom in one place, the outermost places first."""
+        if not isinstance(atom.tree, Node):
+            return
+        places: list[tuple[Tree, Path]] = [(atom.tree, ())]
+        for tree, path in places:
+            if isinstance(tree, Node):
+                places += [(child, ((tree, i), *path)) for i, child in enumerate(tree.children)]
+        for tree, path in places[1:]:
+            for above in self._grafts(tree):
+                yield self._batch(atom, (above, *path))
+        for tree, path in places[1:]:
+            yield self._batch(atom, path)
+            if isinstance(tree, Node) and (heirs := _heirs(tree)):
+                yield self._batch(atom, path, Fillers(heirs, list(map(self.measure.length, heirs))))
+
+    def fillers(self, symbol: Symbol, together: bool = False) -> Fillers:
+        """The shortest programs of a rule or terminal, as syntax."""
+        if (symbol, together) not in self._fillers:
+            most = min(max(CELLS // self.rows, FEW), FILLERS) if together else MOST
+            found, shortest = Fillers([], []), self.measure.shortest[symbol]
+            for length in range(shortest, int(min(shortest + REACH, self.measure.longest[symbol])) + 1):
+                if len(found.trees) >= (most if together else FEW):
+                    break
+                trees = list(itertools.islice(self.listing.trees(symbol, length), most - len(found.trees)))
+                self.watch.spend(CALL * (1 + len(trees)))
+                found.trees.extend(trees)
+                found.lengths.extend([length] * len(trees))
+            self._fillers[symbol, together] = found
+        return self._fillers[symbol, together]
+
+    def _grafts(self, tree: Tree) -> Iterator[tuple[Node, int]]:
+        """Nodes that could stand in the tree's place and keep it, each with the child that is the hole."""
+        for alternative in tree.alternative.rule.alternatives if isinstance(tree, Node) else ():
+            symbols = alternative.children
+            for kept, place in itertools.permutations(range(len(symbols)), 2):
+                if (core := _core(tree, symbols[kept])) is None or (
+                    place < kept and symbols[place] is symbols[kept] and _commutes(alternative)
+                ):
+                    continue
+                children = [core if i == kept else self.fillers(s).trees[0] for i, s in enumerate(symbols)]
+                yield Node(alternative, tuple(children)), place
+
+    def _batch(self, atom: Part, path: Path, given: Fillers | None = None) -> Batch:
+        together = all(not n.alternative.primitive or n.alternative.primitive.plain for n, _ in path)
+        node, place = path[0]
+        trees, lengths = given or self.fillers(node.alternative.children[place], together)
+        if together:
+            values = self._pushed(np.stack([self._run(tree) for tree in trees]), path)
+            words = self.parts.pack(values, atom.sort)
+        else:
+            made = [self.parts.of(_filled(path, trees, i), atom.sort) for i in range(len(trees))]
+            words = np.stack([self.parts.words(part.bits) for part in made])
+        around = self.measure.length(_filled(path, trees, 0)) - lengths[0]
+        return Batch(atom.sort, words, around + np.array(lengths), partial(_filled, path, trees))
+
+    def _pushed(self, values: Values, path: Path) -> Values:
+        """[filler, row] in the hole, to the same at the top."""
+        count = len(values)
+        for node, place in path:
+            primitive = node.alternative.primitive
+            self.watch.spend(2 * CALL + values.size * (3 + primitive.work if primitive else 0))
+            arguments = [
+                values.ravel() if i == place else np.tile(self._run(child), count)
+                for i, child in enumerate(node.children)
+            ]
+            values = apply(node.alternative, arguments, self.scope, values.size).reshape(count, -1)
+        return values
+
+    def _run(self, tree: Tree) -> Values:
+        if tree not in self._values:
+            if len(self._values) * self.rows > 8 * CELLS:
+                self._values.clear()
+            self._values[tree] = self.parts.run(tree)
+        return self._values[tree]
+
+
+def _filled(path: Path, trees: list[Tree], index: int) -> Tree:
+    tree = trees[index]
+    for node, place in path:
+        tree = Node(node.alternative, (*node.children[:place], tree, *node.children[place + 1 :]))
+    return tree
+
+
+def _core(tree: Tree, symbol: Symbol) -> Tree | None:
+    """The tree, or what it merely passes on, as a program of this rule or terminal."""
+    while (tree.alternative.rule if isinstance(tree, Node) else tree.terminal) is not symbol:
+        if not isinstance(tree, Node) or len(tree.children) != 1:
+            return None
+        tree = tree.children[0]
+    return tree
+
+
+def _heirs(node: Node) -> list[Tree]:
+    """Shorter programs of the node's rule that are made of one of its children."""
+    rule: Rule = node.alternative.rule
+    heirs: list[Tree] = []
+    for child, symbol, deferred in zip(
+        node.children, node.alternative.children, unevaluated(node.alternative), strict=True
+    ):
+        if symbol is rule and not deferred:
+            heirs.append(child)
+        elif len(node.children) > 1 and not deferred:
+            heirs += [Node(a, (child,)) for a in rule.alternatives if a.children == (symbol,)]
+    return heirs
+
+
+def _commutes(alternative: Alternative) -> bool:
+    inverses = alternative.primitive.inverses if alternative.primitive else ()
+    return len(inverses) == 2 and inverses[0] is inverses[1]
