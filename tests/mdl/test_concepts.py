@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from mdl import SRMClassifier
 
@@ -23,7 +22,6 @@ def endgames():
     return sorted(ended)
 
 
-@pytest.mark.xfail(strict=True, reason="needs the search past the proved length")
 def test_dnf_learns_tic_tac_toe_from_most_of_its_endgames():
     boards = endgames()
     X, y = pd.DataFrame(map(list, boards)).add_prefix("cell"), np.array([wins(b, "x") for b in boards])
