@@ -4,6 +4,7 @@ from dsl.errors import GrammarError, MDLError, PrimitiveError, ProgramError, Tab
 from dsl.language import BoundLanguage, Language
 from dsl.primitive import Primitive, binds, primitive
 from dsl.program import Program
+from dsl.reference.estimators import learner
 from dsl.schema import Column, Schema
 from dsl.table import Sample, Table
 from dsl.types import Bool, Int, Label, Number, Object, Real, T
@@ -30,5 +31,6 @@ __all__ = [
     "Table",
     "TableError",
     "binds",
+    "learner",
     "primitive",
 ]

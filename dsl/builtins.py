@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from dsl.primitive import Primitive, binds, primitive
+from dsl.reference import PRIMITIVES as LEARNING_RULES
 from dsl.table import Table
 from dsl.types import Bool, Int, Number, Real, T, Type, Values, is_undefined
 
@@ -193,3 +194,4 @@ def fold(first: T, step: Annotated[Callable[..., T], binds(acc=T, item=Bool)], r
 
 
 BUILTINS = {value.name: value for value in list(globals().values()) if isinstance(value, Primitive)}
+BUILTINS |= LEARNING_RULES

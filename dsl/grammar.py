@@ -13,7 +13,7 @@ from lark.load_grammar import load_grammar
 
 from dsl.errors import GrammarError
 
-TERMINALS = ("LABEL", "TEST", "FLAG", "NUMERIC", "COLUMN", "INT", "DECIMAL")
+TERMINALS = ("LABEL", "TEST", "FLAG", "NUMERIC", "COLUMN", "AXIS", "INT", "DECIMAL")
 MAX_CHARACTERS = 200_000
 MAX_RULES = 100
 MAX_ALTERNATIVES = 300  # once options, groups and templates are written out

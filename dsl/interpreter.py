@@ -59,9 +59,10 @@ def apply(alternative: Alternative, arguments: Sequence[Any], scope: Scope, rows
         for argument, kind in zip(arguments, alternative.argument_types, strict=True)
     ]
     if primitive := alternative.primitive:
-        if scope.reference is None and Sample in primitive.context.values():
+        if scope.reference is None and primitive.reads_reference:
             raise PrimitiveError(
-                f"The primitive {primitive.name!r} reads a reference set, and there is none."
+                f"The primitive {primitive.name!r} reads a reference set, and there is none. "
+                "Give one with reference= or --reference FILE."
             )
         values = primitive.apply(given, alternative.type, rows, {Table: scope.table, Sample: scope.reference})
     elif alternative.variable:

@@ -25,6 +25,7 @@ from dsl.rules import Alternative, Rule, productive, used
 from dsl.schema import Schema
 from dsl.table import Sample, Table
 from dsl.terminals import (
+    AxisTerminal,
     ColumnTerminal,
     DecimalTerminal,
     FlagTerminal,
@@ -41,6 +42,7 @@ _KINDS = (
     FlagTerminal,
     NumericTerminal,
     ColumnTerminal,
+    AxisTerminal,
     IntTerminal,
     DecimalTerminal,
 )
@@ -137,7 +139,7 @@ class BoundLanguage:
         self.class_names = labels.names
         terminals = [labels, IntTerminal(self.int_range), DecimalTerminal()] + [
             kind(schema, self.column_names)
-            for kind in (ColumnTestTerminal, FlagTerminal, NumericTerminal, ColumnTerminal)
+            for kind in (ColumnTestTerminal, FlagTerminal, NumericTerminal, ColumnTerminal, AxisTerminal)
         ]
         self.terminals: dict[str, Terminal] = {terminal.name: terminal for terminal in terminals}
         self.alternatives = self._bind_alternatives()
@@ -188,6 +190,13 @@ class BoundLanguage:
             rule.alternatives.append(alternative)
             alternatives[production] = alternative
         return alternatives
+
+    @property
+    def reads_reference(self) -> bool:
+        return any(a.primitive and a.primitive.reads_reference for a in self.alternatives.values())
+
+    def with_reference(self, reference: Sample) -> "BoundLanguage":
+        return BoundLanguage(self.language, self.schema, self.int_range, reference)
 
     def measure(self, cost: Cost = None) -> Measure:
         return Measure(self.grammar, self.rules, cost)

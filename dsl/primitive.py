@@ -29,6 +29,10 @@ class Parameter:
     variables: dict[str, Slot] | None = None  # what a sub-program may read; None for a plain value
 
 
+def one_pass(rows: int, reference: int) -> int:
+    return 60 * reference
+
+
 @dataclass(frozen=True, eq=False)
 class Primitive:
     name: str
@@ -36,6 +40,8 @@ class Primitive:
     strict: bool = True  # an undefined argument makes the result undefined
     inverses: tuple[Inverse, ...] = ()  # for each of two arguments: (result, the other argument) -> it
     work: int = 1  # for each row, as a multiple of the work of an addition
+    # If it reads the reference set: the further work of a call, given how many rows and reference rows.
+    reference_work: Callable[[int, int], int] = one_pass
     parameters: list[Parameter] = field(init=False, default_factory=list)
     context: dict[str, type] = field(init=False, default_factory=dict)  # the parameters that are not children
     result: Slot = field(init=False)
@@ -67,12 +73,28 @@ class Primitive:
         return self.function(*arguments, **named)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Primitive, (self.name, self.function, self.strict, self.inverses, self.work)
+        return Primitive, (
+            self.name,
+            self.function,
+            self.strict,
+            self.inverses,
+            self.work,
+            self.reference_work,
+        )
 
     @property
     def plain(self) -> bool:
         """Whether it is a function of its children's values alone."""
         return not self.context and all(parameter.variables is None for parameter in self.parameters)
+
+    @property
+    def reads_reference(self) -> bool:
+        return Sample in self.context.values()
+
+    def work_on(self, rows: int, reference: Sample | None) -> int:
+        """The work of one call."""
+        read = self.reference_work(rows, len(reference)) if reference and self.reads_reference else 0
+        return int(self.work * rows + read)
 
     def apply(self, arguments: Sequence[Any], result: Type, rows: int, context: dict[type, Any]) -> Values:
         """Call the function, check what it returns, and let undefined values spread."""
@@ -139,7 +161,12 @@ def as_slot(hint: Any) -> Slot | None:
 def primitive(function: Callable[..., Any], /) -> Primitive: ...
 @overload
 def primitive(
-    *, name: str | None = ..., strict: bool = ..., inverses: tuple[Inverse, ...] = ..., work: int = ...
+    *,
+    name: str | None = ...,
+    strict: bool = ...,
+    inverses: tuple[Inverse, ...] = ...,
+    work: int = ...,
+    reference_work: Callable[[int, int], int] = ...,
 ) -> Callable[[Callable[..., Any]], Primitive]: ...
 def primitive(function: Any = None, /, *, name: str | None = None, **options: Any) -> Any:
     """Make a primitive of an annotated numpy function. Its name, less a trailing underscore, is the alias.
@@ -150,10 +177,14 @@ def primitive(function: Any = None, /, *, name: str | None = None, **options: An
     def wrap(function: Callable[..., Any]) -> Primitive:
         if not inspect.isfunction(function):
             raise PrimitiveError(f"{function!r} is not a Python function. Call it from an annotated `def`.")
-        if function.__qualname__ == function.__name__ and (
-            function.__globals__.get(function.__name__) is not function
-        ):
-            function.__qualname__ += ".function"  # the decorator takes over the name, and pickle must find it
+        keep_importable(function, ".function")
         return Primitive(name or function.__name__.removesuffix("_"), function, **options)
 
     return wrap(function) if function else wrap
+
+
+def keep_importable(function: Any, path: str) -> None:
+    """A decorator takes over a function's name, and pickle must still find it: at this path from there."""
+    name = function.__name__
+    if function.__qualname__ == name and function.__globals__.get(name) is not function:
+        function.__qualname__ += path

@@ -148,6 +148,18 @@ class NumericTerminal(ColumnTerminal):
         return cells if self.type is Type.REAL else as_integers(cells)
 
 
+class AxisTerminal(Named):
+    """A column itself, by its place, and not its cells."""
+
+    name, type = "AXIS", Type.INT
+
+    def __init__(self, schema: Schema, names: Names) -> None:
+        super().__init__(list(range(len(schema.columns))), names)
+
+    def evaluate(self, value: int, table: Table) -> Values:
+        return np.full(len(table), value, np.int64)
+
+
 def as_integers(cells: Values) -> Values:
     whole = (cells == np.rint(cells)) & (np.abs(cells) <= 2**53)
     return np.where(whole, cells, Type.INT.undefined).astype(np.int64)

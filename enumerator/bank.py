@@ -12,6 +12,7 @@ from dsl.interpreter import Scope, apply
 from dsl.program import Tree
 from dsl.purity import check_same
 from dsl.types import Type, Values
+from enumerator.calls import Calls, reads_reference
 from enumerator.catalogue import Gaps
 from enumerator.layout import Layout
 from enumerator.lengths import Lengths
@@ -33,6 +34,7 @@ class Bank:
         self.shelves: dict[Sort, Shelf] = {}
         self._streamed: set[Sort] = set()
         self._checked: set[Form] = set()
+        self.calls = Calls(self)
 
     def shelf(self, sort: Sort, length: int = -1) -> Shelf:
         """A sort's shelf, filled up to this length."""
@@ -92,8 +94,10 @@ class Bank:
         if not self.lengths.has(sort, length):
             return
         if sort.forms:
-            for form in sort.forms:
+            for form in itertools.filterfalse(reads_reference, sort.forms):
                 yield from self.built_by(form, sort, length)
+            for block in self.calls.blocks(list(filter(reads_reference, sort.forms)), length):
+                yield Block(self._viewed(block.values, sort), block.origin)
         elif self.lengths.is_test(sort) and self.lengths.catalogue:
             yield from self.tests(length, self.lengths.catalogue.numeric)
         else:
@@ -169,12 +173,14 @@ class Bank:
         primitive, cells = form.alternative.primitive, math.prod(sizes) * rows
         slow = 30 if Type.OBJECT in (form.alternative.type, *form.alternative.argument_types) else 1
         self.watch.spend(2 * CALL + cells * slow * (2 + (primitive.work if primitive else 0)))
-        if primitive in self.plan.language.language.own_primitives and form not in self._checked:
-            self._check_rowwise(form, arguments)
+        self.check_rowwise(form, arguments)
         return apply(form.alternative, arguments, self.plan.scope, cells).reshape(-1, rows)
 
-    def _check_rowwise(self, form: Form, arguments: list[Any]) -> None:
+    def check_rowwise(self, form: Form, arguments: list[Any]) -> None:
         """The first call of a user's primitive is tried on some rows, and again on fewer in another order."""
+        primitive = form.alternative and form.alternative.primitive
+        if form in self._checked or primitive not in self.plan.language.language.own_primitives:
+            return
         assert form.alternative and form.alternative.primitive
         self._checked.add(form)
         some = np.random.default_rng(0).permutation(len(self.layout))[:16]

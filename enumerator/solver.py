@@ -26,6 +26,7 @@ class Solver:
     def __init__(self, bank: Bank, n_jobs: int | None, without: frozenset[str]) -> None:
         self.bank, self.lengths, self.layout, self.watch = bank, bank.lengths, bank.layout, bank.watch
         self.n_jobs, self.without = n_jobs, without
+        bank.calls.n_jobs = n_jobs
         self.moves = Moves(self.lengths, without)
         self.sorts = [sort for sort in bank.plan.sorts if sort.packed]
         self.numbers = {sort: i for i, sort in enumerate(self.sorts)}

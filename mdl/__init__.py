@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mdl.model_files import load as load
     from mdl.reading import read_table as read_table
     from mdl.scoring import score as score
+    from mdl.srm_plus_plus import SRMPlusPlusClassifier as SRMPlusPlusClassifier
 
 # No module may share a name with an export: importing it would replace the export.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "MDLError": "dsl",
     "NoProgramError": "mdl.frontiers",
     "SRMClassifier": "mdl.classifiers",
+    "SRMPlusPlusClassifier": "mdl.srm_plus_plus",
     "frontier": "mdl.frontiers",
     "load": "mdl.model_files",
     "read_table": "mdl.reading",

@@ -16,7 +16,7 @@ from mdl.estimator import ProgramClassifier, labelled
 from mdl.frontiers import Frontier, bounded
 from mdl.selection import least_bound, least_two_part, shortest_within
 from mdl.shortest import shortest_fit
-from mdl.splits import Split, check_fresh, folds, hold_out, no_split
+from mdl.splits import Split, ThreeWaySplit, check_fresh, folds, hold_out, no_split
 from mdl.srm import srm
 from mdl.task import LanguageSource, Task
 from mdl.weights import ClassWeight
@@ -60,7 +60,7 @@ class MDLClassifier(Learner):
         task = self._task(X, y, progress=progress)
         return self._keep(shortest_fit(task, self.delta), no_split(len(task)))
 
-    def _keep(self, frontier: Frontier, split: Split | None) -> Self:
+    def _keep(self, frontier: Frontier, split: Split | ThreeWaySplit | None) -> Self:
         self.lower_bound_ = frontier.shortest_possible_fit
         self.gap_ = frontier[-1].length - self.lower_bound_
         return super()._keep(frontier, split)

@@ -17,17 +17,19 @@ Curve = dict[int, Tally]  # the validation errors of the best program from each 
 
 
 def refitted(task: Task, splits: Sequence[Split], delta: float = 0.05) -> Frontier:
-    """The shortest length with the least validation error; with folds, within half a standard error of it.
+    """Every row has a part in finding the programs returned, so they have only their Occam bounds."""
+    return judged(task, [(task, split) for split in splits], delta)
 
-    Every row has a part in finding the programs returned, so they have only their Occam bounds.
-    """
-    searches = len(splits) + 1
+
+def judged(task: Task, trials: Sequence[tuple[Task, Split]], delta: float) -> Frontier:
+    """The shortest length with the least validation error; with folds, within half a standard error of it."""
+    searches = len(trials) + 1
     frontier, curves = bounded(share(task, 0, searches), delta), []
-    for i, split in enumerate(splits, 1):
+    for i, (trial, split) in enumerate(trials, 1):
         if frontier.stop_reason == "interrupted":
             return least_bound(frontier)
-        fold = candidates(share(task, i, searches).take(split.training))
-        errors = tallies(fold.programs, task.sample.take(split.validation))
+        fold = candidates(share(trial, i, searches).take(split.training))
+        errors = tallies(fold.programs, trial.sample.take(split.validation))
         curves.append({row.length: tally for row, tally in zip(fold, errors, strict=True)})
         if fold.stop_reason in ("time_limit", "memory", "interrupted"):
             frontier = replace(frontier, stop_reason=fold.stop_reason)

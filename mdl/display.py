@@ -201,6 +201,8 @@ def _caption(frontier: Frontier) -> str:
         caption += (
             f"; {held} were first held out to judge each length" if frontier.folds else f"; {held} validate"
         )
+    if frontier.language.reference and first.guarantee:
+        caption += f"; {len(frontier.language.reference):,} are the reference set"
     if not frontier.weights:
         return f"{caption}."
     weights = (

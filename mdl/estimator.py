@@ -17,7 +17,7 @@ from mdl.checks import check_fraction
 from mdl.export import to_latex, to_python
 from mdl.frontiers import Frontier
 from mdl.guarantee import Guarantee
-from mdl.splits import Split
+from mdl.splits import Split, ThreeWaySplit
 from mdl.task import Task
 
 _TASK_OPTIONS = frozenset(inspect.signature(Task.of).parameters)
@@ -122,7 +122,7 @@ class ProgramClassifier(ClassifierMixin, BaseEstimator):
                 f"{error} Each cell of the argument must be a string, a number or another hashable value."
             ) from None
 
-    def _keep(self, frontier: Frontier, split: Split | None) -> Self:
+    def _keep(self, frontier: Frontier, split: Split | ThreeWaySplit | None) -> Self:
         """Become the fitted model of a frontier's chosen row."""
         assert frontier.chosen is not None
         self.frontier_, self.split_ = frontier, split

@@ -107,6 +107,7 @@ class Frontier:
             "class_weights": self.weights,
             "types": {column.name: column.kind for column in schema.columns},
             "cost": self.cost,
+            **({"reference_rows": len(self.language.reference)} if self.language.reference else {}),
             "frontier": [row.to_dict() for row in self],
             "proved_to": self.proved_to,
             "no_fit_to": self.no_fit_to,
@@ -177,6 +178,11 @@ def frontier(X: Any, y: Any, language: LanguageSource = "tree", **options: Any) 
 
 
 def least_errors(task: Task) -> Frontier:
+    if task.language.reads_reference and task.language.reference is None:
+        raise MDLError(
+            f"The programs of {task.language.name} read a reference set, which only SRM++ has. "
+            "Use SRMPlusPlusClassifier or `mdl learn --learner srm++`, or choose another language."
+        )
     counts, cost = task.counts(), task.language.measure(task.cost).costs
     weights = task.weights(counts)
     weighted = None if task.class_weight is None else weights

@@ -2,25 +2,32 @@
 
 import hashlib
 import json
+import math
 import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dsl import BoundLanguage, Column, Language, MDLError, Primitive, Schema
+import numpy as np
+
+from dsl import BoundLanguage, Column, Language, MDLError, Primitive, Sample, Schema, Table
 from dsl.column_tests import RELATIONS, ColumnTest
 from dsl.program import Leaf, walk
+from dsl.table import UNSEEN
 from mdl.classifiers import MDLClassifier, SRMClassifier
 from mdl.estimator import ProgramClassifier
 from mdl.frontiers import Frontier, Row
 from mdl.guarantee import Guarantee
 from mdl.json_values import from_json, survives, to_json
+from mdl.srm_plus_plus import SRMPlusPlusClassifier
 from mdl.tally import Tally
 from mdl.writing import write_file
 
 KIND, FORMAT = "mdl-synth model", 1
-LEARNERS: dict[str, type[ProgramClassifier]] = {kind.learner: kind for kind in (MDLClassifier, SRMClassifier)}
+LEARNERS: dict[str, type[ProgramClassifier]] = {
+    kind.learner: kind for kind in (MDLClassifier, SRMClassifier, SRMPlusPlusClassifier)
+}
 
 
 class ModelFileError(MDLError):
@@ -52,6 +59,8 @@ def save(model: ProgramClassifier, path: str | os.PathLike[str]) -> None:
         "schema": _write_schema(language.schema) | {"given": model.schema is not None},
         "frontier": _write_frontier(frontier),
     }
+    if language.reference and language.reads_reference:
+        content["reference"] = _write_reference(language.reference)
     write_file(path, _layout(content | {"sha256": _digest(content)}) + "\n")
 
 
@@ -67,7 +76,9 @@ def load(path: str | os.PathLike[str], primitives: Iterable[Primitive] = ()) -> 
                 "and a model file holds no code. Use load(path, primitives=[...]) or --primitives FILE.py."
             )
         language = Language(source["grammar"], primitives, source["name"])
-        frontier = _read_frontier(content["frontier"], language.bind(schema, int_range=source["int_range"]))
+        reference = _read_reference(content["reference"], schema) if "reference" in content else None
+        bound = language.bind(schema, int_range=source["int_range"], reference=reference)
+        frontier = _read_frontier(content["frontier"], bound)
         shipped = language.name in Language.shipped() and language == Language.load(language.name)
         model = LEARNERS[content["learner"]](
             language=language.name if shipped else language,
@@ -138,6 +149,8 @@ def _check_storable(frontier: Frontier) -> None:
         for test in tests
         if isinstance(test, ColumnTest) and test.relation in RELATIONS["category"]
     ]
+    if frontier.language.reads_reference:  # a new row's level may be compared with any reference row's
+        named += [(column.name, level) for column in schema.columns for level in column.levels]
     for column, value in named:
         if not survives(value):
             raise ModelFileError(
@@ -160,6 +173,36 @@ def _read_schema(data: dict[str, Any]) -> Schema:
     columns = tuple(Column(**{name: from_json(value) for name, value in c.items()}) for c in data["columns"])
     classes = from_json(data["classes"])
     return Schema(columns, classes, classes[data["positive"]], data["target"], data["named"])
+
+
+def _write_reference(reference: Sample) -> dict[str, Any]:
+    """A list for each column, as the table encodes it. A level that the schema lacks is kept beside them."""
+    table = reference.table
+    return {
+        "labels": reference.labels.tolist(),
+        "columns": [
+            {
+                "cells": [None if math.isnan(cell) else cell for cell in cells.tolist()],
+                "unseen": to_json(table.objects[i][cells == UNSEEN].tolist()) if i in table.objects else [],
+            }
+            for i, cells in enumerate(table.cells)
+        ],
+    }
+
+
+def _read_reference(data: dict[str, Any], schema: Schema) -> Sample:
+    cells = np.array([column["cells"] for column in data["columns"]], float)
+    labels, objects = np.array(data["labels"], np.int32), {}
+    if cells.shape != (len(schema.columns), len(labels)) or np.isinf(cells).any():
+        raise ValueError("the reference rows do not suit the columns")
+    if not 0 <= labels.min() <= labels.max() < len(schema.classes):
+        raise ValueError("a reference row has no class")
+    for i, column in enumerate(schema.columns):
+        if column.kind == "category":
+            places = np.nan_to_num(cells[i], nan=-1).astype(int)
+            objects[i] = np.fromiter([*column.levels, None], object)[places]
+            objects[i][cells[i] == UNSEEN] = np.fromiter(from_json(data["columns"][i]["unseen"]), object)
+    return Sample(Table(schema, cells, objects), labels)
 
 
 def _write_frontier(frontier: Frontier) -> dict[str, Any]:

@@ -20,6 +20,12 @@ class Split(NamedTuple):
     validation: Rows
 
 
+class ThreeWaySplit(NamedTuple):
+    training: Rows
+    validation: Rows
+    reference: Rows
+
+
 def no_split(rows: int) -> Split:
     return Split(np.arange(rows), np.arange(0))
 
@@ -34,17 +40,44 @@ def shuffle(rows: int, random_state: Any) -> Rows:
 
 def hold_out(rows: int, size: float, random_state: Any) -> Split:
     """Hold out a share or a number of the rows. It never sees the labels, as the held-out bound needs."""
-    if isinstance(size, Integral):
-        if not 0 < size < rows:
-            raise MDLError(
-                f"validation_size must be a share, or from 1 to {rows - 1} rows, but it is {size}."
-            )
-        held = int(size)
-    else:
-        check_fraction("validation_size", size)
-        held = min(math.ceil(round(rows * size, 6)), rows - 1)
-    order = shuffle(rows, random_state)
+    held, order = _how_many("validation_size", size, rows), shuffle(rows, random_state)
     return Split(np.sort(order[held:]), np.sort(order[:held]))
+
+
+def three_ways(
+    given: ThreeWaySplit, validation_size: float | None, reference_size: float, random_state: Any
+) -> ThreeWaySplit:
+    """Take the parts that are still empty out of the training rows, again without a look at the labels."""
+    rows, held, read = len(given.training), 0, 0
+    if validation_size is not None and not len(given.validation):
+        held = _how_many("validation_size", validation_size, rows)
+    if not len(given.reference):
+        if rows < 2:
+            raise TableError(f"SRM++ needs rows for training and for reference, but n_samples={rows}.")
+        read = _how_many("reference_size", reference_size, rows)
+    if held + read >= rows:
+        shares = not isinstance(validation_size, Integral) and not isinstance(reference_size, Integral)
+        if not shares or (validation_size or 0) + reference_size >= 1:
+            raise MDLError(
+                f"validation_size={validation_size} and reference_size={reference_size} leave none of the "
+                f"{rows:,} rows for training. Lower one of them."
+            )
+        held = min(held, rows - 2)  # shares that were rounded up, in a tiny table
+        read = rows - 1 - held
+    parts = np.split(given.training[shuffle(rows, random_state)], [held, held + read])
+    validation, reference, training = map(np.sort, parts)
+    return ThreeWaySplit(
+        training, np.append(given.validation, validation), np.append(given.reference, reference)
+    )
+
+
+def _how_many(name: str, size: float, rows: int) -> int:
+    if not isinstance(size, Integral):
+        check_fraction(name, size)
+        return min(math.ceil(round(rows * size, 6)), rows - 1)
+    if not 0 < size < rows:
+        raise MDLError(f"{name} must be a share, or from 1 to {rows - 1} rows, but it is {size}.")
+    return int(size)
 
 
 def folds(labels: NDArray[Any], k: int, random_state: Any) -> list[Split]:
@@ -63,7 +96,14 @@ def row_identities(cells: NDArray[np.float64]) -> Rows:
     return np.unique(plain.view(f"V{8 * len(cells)}").ravel(), return_inverse=True)[1]
 
 
-def check_fresh(sample: Sample, training: Rows, other: Rows, name: str) -> None:
+def check_unread(sample: Sample, rows: Rows, reference: Rows, name: str) -> None:
+    """Refuse a reference set that is among these rows, or has them among its own."""
+    if len(rows) and len(reference):
+        check_fresh(sample, rows, reference, "reference", name)
+        check_fresh(sample, reference, rows, name, "reference")
+
+
+def check_fresh(sample: Sample, training: Rows, other: Rows, name: str, first: str = "training") -> None:
     """Refuse rows that are plainly the training rows again: they would make any program look good."""
     identities = row_identities(np.vstack([sample.table.cells, sample.labels]))
     known, given = identities[training], identities[other]
@@ -75,6 +115,6 @@ def check_fresh(sample: Sample, training: Rows, other: Rows, name: str) -> None:
     shuffled = np.array_equal(np.sort(known), np.sort(given)) and len(np.unique(known)) >= 8
     if np.array_equal(known, given) or shuffled or excerpt or repeats / len(given) > by_chance:
         raise TableError(
-            f"{repeats:,} of the {len(given):,} {name} rows are also training rows, so no error measured "
+            f"{repeats:,} of the {len(given):,} {name} rows are also {first} rows, so no error measured "
             f"with them could be trusted. Give {name} rows of their own, or let the table be split."
         )

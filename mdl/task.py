@@ -10,7 +10,8 @@ import numpy as np
 
 from dsl import BoundLanguage, Language, MDLError, Primitive, Sample, Schema, Table, TableError
 from dsl.measure import Cost
-from dsl.schema import factorize_labels
+from dsl.schema import as_text, factorize_labels
+from dsl.table import UNSEEN
 from dsl.types import Type
 from enumerator.result import Progress, Settings
 from mdl.checks import check_positive, check_whole
@@ -50,8 +51,12 @@ class Task:
         n_jobs: int | None = None,
         progress: Callable[[Progress], None] | None = None,
         extra: Iterable[tuple[Any, Any]] = (),
+        levels_from: Any = None,
     ) -> Self:
-        """Fix the schema, once, and bind the language to it. The `extra` tables' rows follow those of X."""
+        """Fix the schema, once, and bind the language to it. The `extra` tables' rows follow those of X.
+
+        The categories have the levels of X, and those of the table `levels_from`.
+        """
         settings = Settings(max_length, exact, effort, time_limit, memory_limit, n_jobs, progress=progress)
         _check_settings(settings)
         if y is None:
@@ -61,11 +66,12 @@ class Task:
         extra = list(extra)
         if schema is None:
             schema = _infer(X, y, [labels for _, labels in extra], types, positive)
+            schema = schema if levels_from is None else _with_levels(Table.of(levels_from, schema))
         elif not isinstance(schema, Schema) or types:
             raise MDLError("schema must be a dsl.Schema. It fixes the columns' types, so leave `types` out.")
         elif positive is not None:
             schema = replace(schema, positive=positive)
-        sample = _join([Sample.of(*rows, schema) for rows in [(X, y), *extra]])
+        sample = join([Sample.of(*rows, schema) for rows in [(X, y), *extra]])
         if not len(sample):
             raise TableError("The table has no rows.")
         _check_discrete(schema, len(sample))
@@ -118,7 +124,16 @@ def _infer(X: Any, y: Any, others: list[Any], types: Mapping[str, str] | None, p
     return replace(schema, target=str(getattr(y, "name", None) or schema.target))
 
 
-def _join(samples: list[Sample]) -> Sample:
+def _with_levels(table: Table) -> Schema:
+    """The table's schema, with the levels that it lacked."""
+    columns = list(table.schema.columns)
+    for i, cells in table.objects.items():
+        new = sorted(set(cells[table.cells[i] == UNSEEN]), key=as_text)
+        columns[i] = replace(columns[i], levels=(*columns[i].levels, *new))
+    return replace(table.schema, columns=tuple(columns))
+
+
+def join(samples: list[Sample]) -> Sample:
     if len(samples) == 1:
         return samples[0]
     tables = [sample.table for sample in samples]

@@ -61,6 +61,11 @@ def reach(frontier: Frontier) -> str:
 def choice(frontier: Frontier) -> str:
     assert frontier.chosen is not None and frontier.chosen_by is not None
     sentence = f"Chosen, at {measured(frontier, frontier.chosen.length)}: {_CHOICES[frontier.chosen_by]}."
+    if frontier.chosen.guarantee is None:
+        return (
+            f"{sentence} Every row was then made a reference row. The errors shown are from before that, and "
+            "there is no bound."
+        )
     if frontier.chosen_by != "fit":
         return sentence
     if not (gap := frontier.chosen.length - frontier.shortest_possible_fit):
@@ -69,6 +74,12 @@ def choice(frontier: Frontier) -> str:
         f"{sentence} It is proved that a fit needs {measured(frontier, frontier.shortest_possible_fit)} "
         f"or more, which leaves a gap of {gap}."
     )
+
+
+def saved(frontier: Frontier, path: str) -> str:
+    reference = frontier.language.reference if frontier.language.reads_reference else None
+    held = f" It holds {counted(len(reference), 'reference row')} of your data." if reference else ""
+    return f"Saved the model as {path}.{held}"
 
 
 def meaning(program: Program) -> str:

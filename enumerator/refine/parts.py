@@ -80,7 +80,8 @@ class Parts:
 
     def run(self, tree: Tree) -> Values:
         works = [t.alternative.primitive for t in walk(tree) if isinstance(t, Node)]
-        work = sum(CALL + len(self.layout) * (2 + primitive.work) for primitive in works if primitive)
+        rows, reference = len(self.layout), self.plan.scope.reference
+        work = sum(CALL + 2 * rows + primitive.work_on(rows, reference) for primitive in works if primitive)
         self.watch.spend(CALL // 3 + len(self.layout) + work)
         return self.plan.language.run(tree, self.plan.scope.table)
 

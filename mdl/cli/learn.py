@@ -8,7 +8,10 @@ from mdl.cli import options
 @click.command("learn", short_help="Learn a program from a table.")
 @click.argument("path", metavar="[DATA]", required=False)
 @click.option(
-    "--learner", type=click.Choice(["srm", "mdl"]), default="srm", help="mdl allows no error [srm]."
+    "--learner",
+    type=click.Choice(["srm", "mdl", "srm++"]),
+    default="srm",
+    help="mdl allows no error; srm++ reads a reference set, in the language reference by default [srm].",
 )
 @click.option(
     "--select",
@@ -18,8 +21,15 @@ from mdl.cli import options
 @click.option("--max-error", metavar="E", type=float, help="Take the shortest program with a bound up to E.")
 @click.option("--validation", metavar="FILE", help="Validation rows of your own.")
 @options.size("--validation-size", "The share, or the number, of rows to hold out [0.25].")
+@click.option("--reference", metavar="FILE", help="Reference rows of your own, for srm++.")
+@options.size("--reference-size", "The share, or the number, of rows that srm++ reads [0.5].")
 @click.option("--cv", metavar="K", type=int, help="Choose the length by K-fold cross-validation.")
-@click.option("--refit", is_flag=True, default=None, help="Search again on all rows at the chosen length.")
+@click.option(
+    "--refit",
+    is_flag=True,
+    default=None,
+    help="Search again on all rows at the chosen length; for srm++, read all rows.",
+)
 @options.delta
 @options.output("--out", "Save the model as JSON.")
 @options.views
@@ -33,6 +43,7 @@ def command(
     path: str | None,
     learner: str,
     validation: str | None,
+    reference: str | None,
     out: str | None,
     plot: str | None,
     report: str | None,
@@ -48,11 +59,15 @@ def command(
     from mdl.display import frontier_view, model_view
     from mdl.frontiers import NoProgramError
     from mdl.model_files import LEARNERS
+    from mdl.wording import saved
 
-    check_apart([path, validation, given["language"]], [out, plot, report])
-    _check_applies(learner, LEARNERS[learner], given, {"validation": validation})
+    files = {"validation": validation, "reference": reference}
+    if click.get_current_context().get_parameter_source("language") is click.core.ParameterSource.DEFAULT:
+        given["language"] = None  # each learner has its own
+    check_apart([path, *files.values(), given["language"]], [out, plot, report])
+    _check_applies(learner, LEARNERS[learner], given, files)
     data = Data.read(path, given)
-    tables = {"validation": data.read_alike(validation)} if validation else {}
+    tables = {name: data.read_alike(file) for name, file in files.items() if file}
     model = LEARNERS[learner](**{name: value for name, value in given.items() if value is not None})
     if not as_json:
         show(data.view(), more=True)
@@ -71,7 +86,7 @@ def command(
         show(model_view(model.frontier_))
     if out:
         model.save(out)
-        note(f"Saved the model as {out}.")
+        note(saved(model.frontier_, out))
     write_views(model.frontier_, plot=plot, report=report)
 
 
@@ -79,7 +94,7 @@ def _check_applies(learner: str, kind: Any, settings: dict[str, Any], tables: di
     """An option that the learner would ignore is a mistake."""
     import inspect
 
-    own = ("class_weight", "select", "max_error", "validation_size", "cv", "refit")
+    own = ("class_weight", "select", "max_error", "validation_size", "reference_size", "cv", "refit")
     known = {*inspect.signature(kind).parameters, *inspect.signature(kind.fit).parameters}
     for name, value in ({name: settings[name] for name in own} | tables).items():
         if value is not None and name not in known:

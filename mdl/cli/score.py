@@ -9,12 +9,15 @@ from mdl.cli import options
 @click.argument("path", metavar="DATA")
 @click.argument("program")
 @click.option("--explain", is_flag=True, help="Show the bits of each choice.")
+@click.option("--reference", metavar="FILE", help="The reference rows, for a program that reads them.")
 @options.delta
 @options.table
 @options.class_weight
 @options.language
 @options.as_json
-def command(path: str, program: str, explain: bool, as_json: bool, **given: Any) -> None:
+def command(
+    path: str, program: str, explain: bool, reference: str | None, as_json: bool, **given: Any
+) -> None:
     """The bits of PROGRAM, its errors on DATA, and a bound on its error on new rows."""
     from mdl.cli.console import show, show_json
     from mdl.cli.data import Data
@@ -22,7 +25,9 @@ def command(path: str, program: str, explain: bool, as_json: bool, **given: Any)
     from mdl.scoring import score
 
     data = Data.read(path, given)
-    scored = score(data.X, data.y, program, **given)
+    scored = score(
+        data.X, data.y, program, reference=data.read_alike(reference) if reference else None, **given
+    )
     if as_json:
         choices = [{"choice": choice, "bits": bits} for choice, bits in scored.program.explain()]
         code = {"codeword": scored.program.codeword} | ({"choices": choices} if explain else {})

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dsl import Language
 from enumerator.result import Settings
 from enumerator.search import search
-from tests.enumerator.test_search_oracle import check_rows, expected_errors
+from tests.enumerator.test_search_oracle import SHIPPED, check_rows, expected_errors
 from tests.strategies import languages, problems, scaled
 
 
@@ -33,7 +33,7 @@ def check_refined(problem):
         assert all(least is None or least >= errors[-1] for least in expected)
 
 
-@pytest.mark.parametrize("name", Language.shipped())
+@pytest.mark.parametrize("name", SHIPPED)
 @settings(max_examples=scaled(3))
 @given(data=st.data())
 def test_rows_of_a_shipped_grammar(name, data):

@@ -16,6 +16,8 @@ from tests.oracle import Oracle, meaning_of
 from tests.strategies import languages, problems, scaled
 
 PROGRAMS = int(os.environ.get("MDL_ORACLE_PROGRAMS", 3000))
+# Fitting forests to every random table would take minutes, so test_calls.py checks learners on fixed ones.
+SHIPPED = [name for name in Language.shipped() if name != "learners"]
 
 
 def expected_errors(problem):
@@ -63,7 +65,7 @@ def check_shortest_fit(problem, **options):
     assert 0 not in expected[: result.no_fit_to + 1]
 
 
-@pytest.mark.parametrize("name", Language.shipped())
+@pytest.mark.parametrize("name", SHIPPED)
 @settings(max_examples=scaled(15))
 @given(data=st.data())
 def test_frontier_of_a_shipped_grammar(name, data):
@@ -76,7 +78,7 @@ def test_frontier_of_a_random_grammar(problem):
     check_frontier(problem)
 
 
-@pytest.mark.parametrize("name", Language.shipped())
+@pytest.mark.parametrize("name", SHIPPED)
 @settings(max_examples=scaled(6))
 @given(data=st.data())
 def test_shortest_fit_in_a_shipped_grammar(name, data):

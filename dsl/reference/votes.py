@@ -1,0 +1,89 @@
+"""Rules that let reference rows, or other programs, vote."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+
+from dsl.primitive import binds, primitive
+from dsl.reference.sharing import alike
+from dsl.reference.space import Space
+from dsl.table import Sample, Table
+from dsl.types import Int, Label, Object, T, Type, Values, is_undefined
+
+Setting = Annotated[Callable[..., Object], binds()]
+
+
+def _share_of_scan(rows: int, reference: int) -> int:
+    return rows * reference // 6  # one scan serves every k
+
+
+@primitive(work=200, reference_work=_share_of_scan)
+def nearest(
+    k: Annotated[Callable[..., Int], binds()], distance: Setting, rows: Table, reference: Sample
+) -> Label:
+    """The commonest class among the k nearest reference rows."""
+    points, labels = Space.of(reference).place(rows), _undefined(rows, Type.LABEL)
+    for measure, measured in alike(distance()):
+        for count, counted in alike(k()):
+            if measure is not None and count > 0:
+                chosen = _undefined(rows, Type.LABEL)
+                chosen[counted] = points.nearest(count, measure)[counted]
+                labels[measured] = np.maximum(labels, chosen)[measured]
+    return labels
+
+
+@primitive(work=20)
+def nearest_mean(distance: Setting, rows: Table, reference: Sample) -> Label:
+    """The class whose reference rows have the nearest mean."""
+    points, labels = Space.of(reference).place(rows), _undefined(rows, Type.LABEL)
+    for measure, measured in alike(distance()):
+        if measure is not None:
+            labels[measured] = points.nearest_mean(measure)[measured]
+    return labels
+
+
+@primitive(work=60)
+def lookup(key: Annotated[Callable[..., T], binds()], reference: Sample) -> Label:
+    """The commonest class among the reference rows with the same key, or if there are none, among all.
+
+    An undefined key agrees with nothing. A tie goes to the class that is commoner among all.
+    """
+    space, known = Space.of(reference), key(reference.table)
+    groups, group = _groups(np.concatenate([known, key()]))
+    defined, classes = ~is_undefined(known), space.classes
+    cells = group[: len(known)][defined] * classes + reference.labels[defined]
+    votes = np.bincount(cells, minlength=groups * classes).reshape(groups, classes)
+    return (votes * (len(known) + 1) + space.counts).argmax(axis=1).astype(np.int32)[group[len(known) :]]
+
+
+@primitive
+def cells_at(axes: Setting, rows: Table, reference: Sample) -> Int:
+    """A key on which rows agree if their cells in these columns do. Missing cells agree with each other."""
+    points, keys = Space.of(reference).place(rows), _undefined(rows, Type.INT)
+    for columns, chosen in alike(axes()):
+        if columns is not None:
+            keys[chosen] = points.keys(columns)[chosen]
+    return keys
+
+
+@primitive(strict=False)
+def majority(a: T, b: T, c: T) -> T:
+    """The value that two agree on. If none do, the first, unless one of them is undefined."""
+    first = np.where(is_undefined(b), b, np.where(is_undefined(c), c, a))
+    return np.where(b == c, b, np.where((a == b) | (a == c), a, first))  # type: ignore[return-value]
+
+
+def _undefined(rows: Table, kind: Type) -> Values:
+    return np.full(len(rows), kind.undefined, kind.value)
+
+
+def _groups(keys: Values) -> tuple[int, Int]:
+    """How many groups there may be, and each key's."""
+    if keys.dtype == object:  # which need not have an order
+        codes: dict[object, int] = {}
+        keys = np.array([codes.setdefault(key, len(codes)) for key in keys], np.int64)
+    if keys.dtype == np.int64 and keys.min() >= 0 and (last := keys.max()) < len(keys):
+        return int(last) + 1, keys
+    distinct, group = np.unique(keys, return_inverse=True)
+    return len(distinct), group

@@ -1,0 +1,136 @@
+"""Calls of primitives that read the reference set. They are costly, so joblib runs them.
+
+A task is some calls, and returns their values. Tasks are cut, charged and handed on in an order that does
+not depend on how many run at once.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+
+from dsl.interpreter import Scope, apply
+from dsl.program import Tree
+from dsl.types import Values
+from enumerator.plan import Form, Sort, View
+from enumerator.shelf import Block
+from enumerator.subprograms import SubPrograms
+
+if TYPE_CHECKING:
+    from enumerator.bank import Bank
+
+CALL = 50_000  # the work of one call, before it reads any row
+TASK = 30_000_000
+TASK_CELLS = 2**20
+ROUND = 12  # tasks for each job: between rounds the search can stop
+WORTH_SHARING = 200_000  # the work of a call: a cheaper one is mostly Python, which threads only slow down
+
+
+class Argument(NamedTuple):
+    value: Any  # an array, or a sub-program
+    tree: Any  # a tree, or a function that builds it
+
+
+class Call(NamedTuple):
+    form: Form
+    arguments: tuple[Argument, ...]
+    work: int
+
+
+def reads_reference(form: Form) -> bool:
+    primitive = form.alternative and form.alternative.primitive
+    return bool(primitive and primitive.reads_reference)
+
+
+class Calls:
+    def __init__(self, bank: "Bank") -> None:
+        self.bank, self.watch, self.scope = bank, bank.watch, bank.plan.scope
+        self.subprograms = SubPrograms(bank.lengths.listing, self.scope, self.watch)
+        self.n_jobs: int | None = None
+
+    def blocks(self, forms: list[Form], length: int) -> Iterator[Block]:
+        """The values of the programs of this length that these forms build."""
+        # Calls are made a round ahead whatever the number of jobs, since making them is charged too.
+        tasks = self._tasks(call for form in forms for call in self._calls(form, length))
+        while ahead := list(itertools.islice(tasks, 64)):
+            for task, values in zip(ahead, self._run(ahead), strict=True):
+                yield Block(values, partial(_tree, task))
+
+    def _calls(self, form: Form, length: int) -> Iterator[Call]:
+        assert form.alternative and form.alternative.primitive
+        work = CALL + form.alternative.primitive.work_on(len(self.scope.table), self.scope.reference)
+        for shares in self.bank.lengths.shares(form.children, length - form.length):
+            for arguments in self._arguments(form.children, shares):
+                self.bank.check_rowwise(form, [argument.value for argument in arguments])
+                yield Call(form, arguments, work)
+
+    def _arguments(self, sorts: Sequence[Sort], shares: Sequence[int]) -> Iterator[tuple[Argument, ...]]:
+        """The last child changes most slowly."""
+        if not sorts:
+            yield ()
+            return
+        for last in self._level(sorts[-1], shares[-1]):
+            yield from ((*others, last) for others in self._arguments(sorts[:-1], shares[:-1]))
+
+    def _level(self, sort: Sort, length: int) -> Iterator[Argument]:
+        if sort.view is View.SYNTAX:
+            yield from (
+                Argument(part.runnable, part.tree) for part in self.subprograms.of(sort.symbol, length)
+            )
+            return
+        for block in self.bank.blocks(sort, length):
+            for i, values in enumerate(block.values):
+                values = self.bank.layout.unpack(values[None])[0] if sort.packed else values
+                yield Argument(values, partial(block.origin, i))
+
+    def _tasks(self, calls: Iterable[Call]) -> Iterator[list[Call]]:
+        """Calls that differ only before their last sub-program stay together, so that they can share."""
+        task, work, most = list[Call](), 0, max(TASK_CELLS // len(self.scope.table), 32)
+        for call in calls:
+            if task and (len(task) >= most or (work + call.work > TASK and not _related(task[-1], call))):
+                yield task
+                task, work = [], 0
+            task.append(call)
+            work += call.work
+        yield from [task] * bool(task)
+
+    def _run(self, tasks: list[list[Call]]) -> Iterator[Values]:
+        jobs, works = effective_n_jobs(self.n_jobs), [sum(call.work for call in task) for task in tasks]
+        jobs = jobs if sum(works) >= max(2 * TASK, WORTH_SHARING * sum(map(len, tasks))) else 1
+        ready: list[Values] = []
+        for i, work in enumerate(works):
+            left = self.watch.quota - self.watch.work
+            self.watch.spend(work)
+            if not ready:
+                totals = np.cumsum(works[i:])
+                count = max(np.searchsorted(totals, ROUND * TASK * jobs), jobs) if jobs > 1 else 1
+                count = min(count, np.searchsorted(totals, left, side="right"))
+                ready = self._round(tasks[i : i + max(count, 1)], jobs)
+            yield ready.pop(0)
+
+    def _round(self, tasks: list[list[Call]], jobs: int) -> list[Values]:
+        plain = [[(c.form.alternative, [a.value for a in c.arguments]) for c in task] for task in tasks]
+        if len(plain) == 1:
+            return [run_calls(plain[0], self.scope)]
+        return Parallel(jobs, prefer="threads", batch_size=1)(
+            delayed(run_calls)(t, self.scope) for t in plain
+        )
+
+
+def run_calls(calls: Sequence[tuple[Any, list[Any]]], scope: Scope) -> Values:
+    """[call, row]"""
+    return np.stack(
+        [apply(alternative, arguments, scope, len(scope.table)) for alternative, arguments in calls]
+    )
+
+
+def _related(a: Call, b: Call) -> bool:
+    return a.form is b.form and len(a.arguments) > 1 and a.arguments[-1] is b.arguments[-1]
+
+
+def _tree(task: list[Call], index: int) -> Tree:
+    form, arguments, _ = task[index]
+    return form.tree(tuple(a.tree() if callable(a.tree) else a.tree for a in arguments))
