@@ -108,7 +108,7 @@ def _small(*arguments: Values) -> bool:
 
 def _sum(a: Values, b: Values) -> Values:
     total = a + b
-    return total if total.dtype != np.int64 else np.where((a ^ total) & (b ^ total) < 0, UNDEFINED, total)
+    return total if _small(a, b) else np.where((a ^ total) & (b ^ total) < 0, UNDEFINED, total)
 
 
 def _difference(a: Values, b: Values) -> Values:

@@ -22,15 +22,13 @@ from enumerator.watch import Watch
 
 CELLS = 2**16  # in a block, so that numpy's temporaries stay in cache
 LEVEL_BYTES = 2**28  # a level of values that may be larger is made anew whenever it is needed
+SMALL_LEVEL = 3_000  # candidates: banking so few is quicker than any search among them
 CALL = 30_000  # the work of one trip through Python
 
 
 class Bank:
-    def __init__(
-        self, lengths: Lengths, layout: Layout, watch: Watch, level_bytes: int = LEVEL_BYTES
-    ) -> None:
+    def __init__(self, lengths: Lengths, layout: Layout, watch: Watch) -> None:
         self.plan, self.lengths, self.layout, self.watch = lengths.plan, lengths, layout, watch
-        self.level_bytes = level_bytes
         self.shelves: dict[Sort, Shelf] = {}
         self._streamed: set[Sort] = set()
         self._checked: set[Form] = set()
@@ -66,11 +64,16 @@ class Bank:
             return False
         while (level := self.shelf(sort).banked + 1) <= length and sort not in self._streamed:
             size = 0 if sort.packed else 8 * len(self.layout) * self.count_candidates(sort, level)
-            if size <= self.level_bytes and self.watch.has_room(2 * size):
+            if size <= LEVEL_BYTES and self.watch.has_room(2 * size):
                 self.shelf(sort, level)
             else:
                 self._streamed.add(sort)
         return self.shelves[sort].banked >= length
+
+    def keep_small_levels(self, sort: Sort, length: int) -> None:
+        while (level := self.shelf(sort).banked + 1) <= length:
+            if self.count_candidates(sort, level) > SMALL_LEVEL or not self.keeps(sort, level):
+                return
 
     def count(self, sort: Sort, length: int) -> int:
         return (
@@ -86,7 +89,7 @@ class Bank:
         return sum(
             math.prod(map(self.count, form.children, shares))
             for form in sort.forms
-            for shares in self._shares(form, length)
+            for shares in self.shares(form, length)
         )
 
     def candidates(self, sort: Sort, length: int) -> Iterator[Block]:
@@ -117,7 +120,7 @@ class Bank:
             yield Block(self.layout.pack(truths), origin)
 
     def built_by(self, form: Form, sort: Sort, length: int) -> Iterator[Block]:
-        for shares in self._shares(form, length):
+        for shares in self.shares(form, length):
             for parts in self._parts(form.children, shares, self._block_size(form)):
                 values = (
                     self._gate(form.table, parts)
@@ -128,7 +131,7 @@ class Bank:
                     values, partial(_combine, form, [(part.origin, len(part.values)) for part in parts])
                 )
 
-    def _shares(self, form: Form, length: int) -> list[tuple[int, ...]]:
+    def shares(self, form: Form, length: int) -> list[tuple[int, ...]]:
         shares = self.lengths.shares(form.children, length - form.length)
         return [share for share in shares if not form.commutes or share[0] <= share[1]]
 

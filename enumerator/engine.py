@@ -6,7 +6,7 @@ from dsl.column_tests import ColumnTestTerminal
 from dsl.interpreter import Scope
 from dsl.rules import reachable
 from dsl.table import UNSEEN
-from enumerator.bank import LEVEL_BYTES, Bank
+from enumerator.bank import Bank
 from enumerator.catalogue import Catalogue
 from enumerator.layout import Layout
 from enumerator.lengths import Lengths
@@ -17,7 +17,7 @@ from enumerator.shelf import Block, Shelf
 from enumerator.watch import Watch
 
 
-def open_bank(problem: Problem, watch: Watch, without: frozenset[str] = frozenset()) -> Bank:
+def open_bank(problem: Problem, watch: Watch) -> Bank:
     language = problem.language
     measure = language.measure(problem.cost)
     names = {child for production in language.alternatives for child in production.children}
@@ -37,7 +37,7 @@ def open_bank(problem: Problem, watch: Watch, without: frozenset[str] = frozense
     on_rows = any(sort.symbol is test and sort.view is View.TRUTH for sort in plan.sorts)
     listing = Listing(measure, seen)
     lengths = Lengths(plan, listing, Catalogue(test, table, measure, watch) if on_rows else None)
-    return Bank(lengths, layout, watch, 0 if "storing" in without else LEVEL_BYTES)
+    return Bank(lengths, layout, watch)
 
 
 def least_possible_errors(layout: Layout) -> int:

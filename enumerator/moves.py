@@ -1,6 +1,7 @@
 """From gates to moves: the ways to hand a goal on, chosen from each truth table and the grammar's shape."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +46,9 @@ class Moves:
         self.lengths, self.plan, self.without = lengths, lengths.plan, without
         self._closed = self._closed_under_negation() if "symmetry" not in without else set()
         self.of = {sort: self._steps(sort) for sort in self.plan.sorts if sort.gated}
+
+    def __iter__(self) -> Iterator[Step]:
+        return (step for steps in self.of.values() for step in steps)
 
     def _steps(self, sort: Sort) -> list[Step]:
         steps = []

@@ -94,6 +94,8 @@ class Plan:
                 Rule(start.name, kind, [a for a in start.alternatives if a.type is kind]) for kind in kinds
             ]
             self.roots = [self.sort(part, View.RIGHT) for part in parts]
+        # A whole number that must come out exactly is sought by value.
+        self.values = {r: self.sort(r.symbol, View.VALUE) for r in self.roots if r.symbol.type is Type.INT}
 
     def sort(self, symbol: Rule | Terminal, view: View) -> Sort:
         if symbol.type is Type.BOOL and view is not View.SYNTAX:

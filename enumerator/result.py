@@ -16,6 +16,7 @@ StopReason = Literal[
     "memory",
     "interrupted",
 ]
+SHORTCUTS = ("memo", "counts", "intervals", "lookup", "symmetry")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Settings:
     n_jobs: int | None = None
     only_fits: bool = False  # once lengths grow costly, ask only whether a program makes no error
     progress: Callable[[Progress], None] | None = None
-    without: frozenset[str] = frozenset()  # shortcuts to switch off, for tests
+    without: frozenset[str] = frozenset()  # of SHORTCUTS, which tests switch off
 
 
 class Best(NamedTuple):

@@ -10,7 +10,7 @@ from enumerator.engine import last_new_length, least_possible_errors, open_bank
 from enumerator.kernels.pivot import pivot
 from enumerator.kernels.solve import solve
 from enumerator.kernels.split import split
-from enumerator.kernels.state import NEVER, PIVOT
+from enumerator.kernels.state import NEVER
 from enumerator.kernels.store import locate_all
 from enumerator.refine.refinement import Refinement
 from enumerator.result import Best, Problem, Progress, Result, Settings, StopReason
@@ -41,13 +41,14 @@ def _prove(
 ) -> StopReason:
     """Search one length after another. Until there is a first program to return, nothing stops it."""
     deadline, watch.deadline = watch.deadline, math.inf
-    bank = open_bank(problem, watch, settings.without)
+    bank = open_bank(problem, watch)
     solver, floor = Solver(bank, settings.n_jobs, settings.without), least_possible_errors(bank.layout)
     refinement.follow(bank, floor)
     roots, lengths = bank.plan.roots, bank.lengths
     last = max(lengths.longest[root] for root in roots)
-    probes = any(step.kind == PIVOT for steps in solver.moves.of.values() for step in steps)
-    spent, only_fits, length = [1, 1], False, 0
+    # Values seldom run out, so wait longer before asking whether they have.
+    patience = CHEAP_LEVEL * (1 if all(sort.packed for sort in bank.plan.sorts) else 20)
+    spent, costly, only_fits, length = [1, 1], False, False, 0
     if settings.progress:
         watch.report = lambda more: settings.progress(_progress(settings, watch, result, length, more))  # type: ignore[misc]
 
@@ -58,25 +59,24 @@ def _prove(
             return "max_length"
         if any(lengths.has(root, length) for root in roots):
             before, bound = watch.work, result.rows[-1].errors if result.rows else NEVER
-            expected = max(spent[-2:]) * min(max(spent[-1] / spent[-2], 1), 100)
+            expected = max(spent[-2:]) * min(max(spent[-1] / max(spent[-2], CHEAP_LEVEL / 10), 1), 100)
             if result.rows and not settings.exact:
                 before += refinement.glance(expected)
                 if not settings.only_fits and _surely_costs(spent) > watch.quota - watch.work:
                     return "effort"
-            only_fits |= settings.only_fits and bool(result.rows) and expected > CHEAP_LEVEL
+            costly |= bool(result.rows) and expected > CHEAP_LEVEL
+            only_fits = settings.only_fits and costly
             found = None
-            if floor == 0 and (only_fits or (probes and expected > CHEAP_LEVEL)):
-                found = solver.best(
-                    length, 1, 0, expected if only_fits else 0
-                )  # far cheaper than the least errors
+            if floor == 0 and (only_fits or (costly and solver.fits_sooner)):
+                found = solver.fit(length, expected if only_fits else 0)
             if not found and not only_fits:
-                found = solver.best(length, bound, floor, expected)
+                found = solver.best(roots, length, bound, floor, expected)
             if found:
                 result.rows.append(Best(length, found[0], _program(problem, found[1]), True))
                 watch.deadline = deadline
                 watch.quota = math.inf if settings.exact else PROOF_WORK * settings.effort + refinement.spent
             spent.append(watch.work - before + 1)
-            if not found and settings.max_length is None and last == math.inf:
+            if not found and settings.max_length is None and last == math.inf and watch.work > patience:
                 saturated = last_new_length(bank, watch.work // 20)
                 last = last if saturated is None else max(saturated, length)
         if not only_fits:

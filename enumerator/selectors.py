@@ -16,11 +16,11 @@ PACKED_CELLS = 2**27
 
 
 class Selection:
-    def __init__(self, bank: Bank, sort: Sort, mirror: bool, packed: int = PACKED) -> None:
+    def __init__(self, bank: Bank, sort: Sort, mirror: bool) -> None:
         self.bank, self.sort, self.mirror, self.layout = bank, sort, mirror, bank.layout
         catalogue = bank.lengths.catalogue
         self._numeric = catalogue.numeric if catalogue and bank.lengths.is_test(sort) else []
-        self._limits = _packed_lengths(self._numeric, min(packed, PACKED_CELLS // len(self.layout)))
+        self._limits = _packed_lengths(self._numeric, min(PACKED, PACKED_CELLS // len(self.layout)))
         swept = [
             numeric.lengths[numeric.lengths > limit]
             for numeric, limit in zip(self._numeric, self._limits, strict=True)

@@ -5,8 +5,8 @@ Every solver here takes a bound. A result under it is exact; any other is a lowe
 There the work is shared out, and the winning choice is recorded.
 """
 
-from enumerator.kernels.compiler import Entry, inline
-from enumerator.kernels.goals import choose, claim, fingerprint, recall, remember, spend
+from enumerator.kernels.compiler import Entry, inline, kernel
+from enumerator.kernels.goals import agree, choose, claim, fingerprint, recall, remember, spend
 from enumerator.kernels.lanes import LANES, load, store
 from enumerator.kernels.scan import scan, wants_exact_fit
 from enumerator.kernels.state import NEVER, PASS, PIVOT, Move, Rule, Search
@@ -35,6 +35,22 @@ def solve(s: Search, index: int, goal: Words, budget: int, bound: int, top: int)
             return known >> 1
     if budget <= rule.counted and not top:
         bound = NEVER
+    errors = _try_moves(s, rule, goal, budget, bound, top)
+    if remembers and not s.halted:
+        remember(s, low, high, index, budget, 2 * errors + (errors < bound))
+        if rule.paired <= budget <= rule.counted and errors and _is_natural(s, rule, goal):
+            s.counted = True  # the other budgets come almost free now, and will be asked for
+            for other in range(rule.paired, rule.counted + 1):
+                if other != budget and rule.floor[other] == other:
+                    least = _try_moves(s, rule, goal, other, NEVER, 0)
+                    if not s.halted:
+                        remember(s, low, high, index, other, 2 * least + 1)
+            s.counted = False
+    return errors
+
+
+@kernel
+def _try_moves(s: Search, rule: Rule, goal: Words, budget: int, bound: int, top: int) -> int:
     errors, stack = NEVER, s.stack
     for m in range(rule.move_count):
         move, limit = rule.moves[m], min(errors, bound)
@@ -47,9 +63,12 @@ def solve(s: Search, index: int, goal: Words, budget: int, bound: int, top: int)
         else:
             found = s.split(s, move, m, goal, budget - move.length, limit, top)
         errors, s.stack = min(errors, found), stack
-    if remembers and not s.halted:
-        remember(s, low, high, index, budget, 2 * errors + (errors < bound))
     return errors
+
+
+@inline
+def _is_natural(s: Search, rule: Rule, goal: Words) -> bool:
+    return bool(s.use_counts) and agree(s.rows, goal, at(goal, s.rows.span), rule.moves[0].natural)
 
 
 @inline

@@ -63,11 +63,12 @@ def split(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, t
         f.tests = n = selector.level_starts[levels]
         counts = at(f.table, (STUMPS + 2 * levels) * n)
         s.stack = at(counts, (s.rows.classes + 1) * n + s.rows.classes & -LANES)
-        weight = count_tests(s, selector, goal, n, f.table, counts)
         f.inside = at(f.table, INSIDE * n)
         room = budget - min(then.stump + otherwise.shortest, otherwise.stump + then.shortest)
-        if f.natural and room >= 2 * selector.level_lengths[0]:
-            count_pairs(s, selector, goal, n, room, weight, f.table, counts)
+        if not s.counted:
+            weight = count_tests(s, selector, goal, n, f.table, counts)
+            if f.natural and room >= 2 * selector.level_lengths[0]:
+                count_pairs(s, selector, goal, n, room, weight, f.table, counts)
         s.stack = counts
         for level in range(levels):
             start, stop = selector.level_starts[level], selector.level_ends[level]

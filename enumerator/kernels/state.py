@@ -100,6 +100,7 @@ class Rule:
     banked: int
     scanned: int  # up to this budget, scanning the bank is quicker than moves
     counted: int  # up to this budget, the exact answer costs no more than a bound
+    paired: int  # from this budget to that one, the same counts of pairs serve
     floor: Words  # the longest length that a program can have within each budget, or -1
     shortest: int
     longest: int
@@ -158,6 +159,7 @@ class Search:
     work: int
     next_poll: int
     halted: bool
+    counted: bool  # the stack still holds the counts for the goal in hand
     poll: Callable[[int], int]  # work done -> when to ask again, or 0 to halt
     solve: Callable[["Search", int, Words, int, int, int], int]
     pivot: Callable[["Search", Move, int, Words, int, int, int], int]

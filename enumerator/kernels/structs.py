@@ -30,6 +30,7 @@ Words = Annotated[NDArray[np.int32], types.CPointer(types.int32)]
 Longs = Annotated[NDArray[np.int64], types.CPointer(types.int64)]
 
 _I64 = ir.IntType(64)
+_NUMBERS = (int, np.integer, np.bool_)
 
 
 class Ref(types.Type):
@@ -51,6 +52,11 @@ def _fields(struct: type) -> dict[str, Any]:
     return get_type_hints(struct, include_extras=True)
 
 
+@cache
+def _places(struct: type) -> dict[str, int]:
+    return {name: place for place, name in enumerate(_fields(struct))}
+
+
 def numba_type(hint: Any) -> Any:
     if hint in (int, bool):
         return types.int64
@@ -69,25 +75,26 @@ class Laid:
 
     def __init__(self, *structs: Any) -> None:
         self._held: list[Any] = []
-        self._names = list(_fields(type(structs[0])))
+        self._places = _places(type(structs[0])) if structs else {}
         self._numbers = self._lay(structs)
         self.address = self._numbers.ctypes.data
 
     def __getitem__(self, name: str) -> int:
-        return int(self._numbers[self._names.index(name)])
+        return int(self._numbers[self._places[name]])
 
     def __setitem__(self, name: str, value: int) -> None:
-        self._numbers[self._names.index(name)] = value
+        self._numbers[self._places[name]] = value
 
     def _lay(self, structs: Any) -> NDArray[np.int64]:
         return np.array(
-            [self._number(value) for struct in structs for value in vars(struct).values()], np.int64
+            [v if type(v) is int else self._number(v) for struct in structs for v in vars(struct).values()],
+            np.int64,
         )
 
     def _number(self, value: Any) -> int:
-        if isinstance(value, int | np.integer | np.bool_):
-            return int(value)
         if not isinstance(value, np.ndarray):
+            if isinstance(value, _NUMBERS):
+                return int(value)
             value = self._lay(value if isinstance(value, list) else [value])
         self._held.append(value)
         return value.ctypes.data
@@ -103,9 +110,7 @@ class _Attributes(AttributeTemplate):
 
 def _place(context: Any, builder: Any, ref: Ref, pointer: Any, name: str) -> Any:
     kind = context.get_value_type(numba_type(_fields(ref.struct)[name]))
-    return builder.bitcast(
-        builder.gep(pointer, [_I64(list(_fields(ref.struct)).index(name))]), kind.as_pointer()
-    )
+    return builder.bitcast(builder.gep(pointer, [_I64(_places(ref.struct)[name])]), kind.as_pointer())
 
 
 @lower_getattr_generic(Ref)

@@ -4,13 +4,16 @@ MDL_TEST_SCALE multiplies the examples, and MDL_ORACLE_PROGRAMS sets the oracle'
 """
 
 import os
+from contextlib import ExitStack
+from random import Random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 from dsl import Language
-from enumerator.result import Settings
+from enumerator.result import SHORTCUTS, Settings
 from enumerator.search import search
 from tests.oracle import Oracle, meaning_of
 from tests.strategies import languages, problems, scaled
@@ -18,6 +21,32 @@ from tests.strategies import languages, problems, scaled
 PROGRAMS = int(os.environ.get("MDL_ORACLE_PROGRAMS", 3000))
 # Fitting forests to every random table would take minutes, so test_calls.py checks learners on fixed ones.
 SHIPPED = [name for name in Language.shipped() if name != "learners"]
+
+# Tiny tables would never leave the quickest path, so each of these sends them down one that large tables take.
+DETOURS = [
+    ("enumerator.bank.SMALL_LEVEL", 0),
+    ("enumerator.bank.LEVEL_BYTES", 0),
+    ("enumerator.translation.LONG_SCAN", 0),
+    ("enumerator.selectors.PACKED", 0),
+    ("enumerator.selectors.PACKED", 6),
+    ("enumerator.shards.SHARD_WORK", 100_000),
+    ("enumerator.search.CHEAP_LEVEL", 1),
+]
+
+
+def searches(problem, **options):
+    """The search as it is, then with every detour, then with some detours and some shortcuts switched off."""
+    random = Random(problem.sample.table.cells.tobytes())
+    some = [detour for detour in DETOURS if random.random() < 0.6]
+    off = frozenset(name for name in SHORTCUTS if random.random() < 0.4)
+    for detours, without in [([], frozenset()), (DETOURS[:4] + DETOURS[6:], frozenset()), (some, off)]:
+        note(f"detours {detours}, without {set(without)}")
+        with ExitStack() as stack:
+            for name, value in detours:
+                stack.enter_context(patch(name, value))
+            jobs = 2 if DETOURS[5] in detours and random.random() < 0.3 else 1
+            result = search(problem, Settings(exact=True, without=without, n_jobs=jobs, **options))
+        yield result
 
 
 def expected_errors(problem):
@@ -38,31 +67,31 @@ def check_rows(problem, result, max_length):
         assert oracle.errors(meaning_of(row.program.tree, problem.language.reference)) == row.errors
 
 
-def check_frontier(problem, **options):
+def check_frontier(problem):
     expected = expected_errors(problem)
     if not expected:
         return
     max_length = len(expected) - 1
-    result = search(problem, Settings(exact=True, max_length=max_length, **options))
-    check_rows(problem, result, max_length)
-    steps = [(n, errors) for n, errors in enumerate(expected) if errors != [None, *expected][n]]
-    assert [(row.length, row.errors) for row in result.rows] == steps
-    assert all(row.proved for row in result.rows)
-    assert result.proved_to >= max_length or result.stop_reason != "effort"
-    assert 0 not in expected[: result.no_fit_to + 1]
+    for result in searches(problem, max_length=max_length):
+        check_rows(problem, result, max_length)
+        steps = [(n, errors) for n, errors in enumerate(expected) if errors != [None, *expected][n]]
+        assert [(row.length, row.errors) for row in result.rows] == steps
+        assert all(row.proved for row in result.rows)
+        assert result.proved_to >= max_length or result.stop_reason != "effort"
+        assert 0 not in expected[: result.no_fit_to + 1]
 
 
-def check_shortest_fit(problem, **options):
+def check_shortest_fit(problem):
     expected = expected_errors(problem)
     if not expected:
         return
     max_length = len(expected) - 1
-    result = search(problem, Settings(exact=True, max_length=max_length, only_fits=True, **options))
-    check_rows(problem, result, max_length)
-    fits = [(row.length, row.proved) for row in result.rows if row.errors == 0]
-    assert fits == ([(expected.index(0), True)] if 0 in expected else [])
-    assert all(row.errors == expected[row.length] for row in result.rows if row.proved)
-    assert 0 not in expected[: result.no_fit_to + 1]
+    for result in searches(problem, max_length=max_length, only_fits=True):
+        check_rows(problem, result, max_length)
+        fits = [(row.length, row.proved) for row in result.rows if row.errors == 0]
+        assert fits == ([(expected.index(0), True)] if 0 in expected else [])
+        assert all(row.errors == expected[row.length] for row in result.rows if row.proved)
+        assert 0 not in expected[: result.no_fit_to + 1]
 
 
 @pytest.mark.parametrize("name", SHIPPED)
