@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from dsl.types import Type
 from enumerator.kernels.state import NEVER, PASS, PIVOT, SPLIT
 from enumerator.lengths import Lengths
 from enumerator.plan import IDENTITY, IF, Form, Sort, Table, View
+
+XOR, IFF = (False, True, True, False), (True, False, False, True)
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,11 @@ class Step:
     margin: int = 0
     commutes: bool = False
     mirrors: bool = False
+    chains: bool = False
+
+    @property
+    def inverts(self) -> bool:
+        return self.table in (XOR, IFF)
 
     @property
     def sorts(self) -> list[Sort]:
@@ -62,6 +69,11 @@ class Moves:
                 steps.append(Step(SPLIT, form, order, IF, commutes=same))
             else:
                 steps += self._pivots(form)
+        # The memo already merges the reorderings of `and` and `or`, along with much else.
+        for i, step in enumerate(steps):
+            if step.commutes and step.inverts and step.sorts[0] is sort:
+                steps[i] = replace(step, chains=True)
+                break
         return steps
 
     def _split_order(self, form: Form) -> tuple[int, ...] | None:

@@ -67,7 +67,7 @@ class Notes:
         self.remembered += remembered
         memo = self.memo
         if (
-            4 * SLOT * self.remembered > len(memo)
+            3 * SLOT * self.remembered > len(memo)
             and memo.nbytes < LARGEST_MEMO
             and watch.has_room(16 * memo.nbytes)
         ):
@@ -142,7 +142,7 @@ class Shard:
         search["unit"], search["enough"], chosen["key"] = 0, question.enough, NO_CHOICE
         for root, (rule, goal) in enumerate(question.goals):
             before = chosen["key"]
-            solve(search.address, rule, goal.ctypes.data, question.budget, question.bound, 1)
+            solve(search.address, rule, goal.ctypes.data, question.budget, question.bound, 1, 0)
             winner = root if chosen["key"] < before else winner
         fields = vars(self._choice).items()
         choice = replace(

@@ -4,7 +4,9 @@ import numpy as np
 
 from dsl.types import Type
 from enumerator.bank import Bank
+from enumerator.kernels.scan import ABSENT, sieve_slot
 from enumerator.kernels.state import NEVER, NO_RULE, PIVOT, RUNGS, SPLIT, Move, Rule, Selector, Side
+from enumerator.kernels.structs import Bytes
 from enumerator.moves import Moves, Step
 from enumerator.plan import Sort, View
 from enumerator.selectors import Selection
@@ -90,7 +92,7 @@ class Translation:
 
     def _rule(self, sort: Sort, length: int) -> Rule:
         shelf, moves = self.bank.shelf(sort), self._moves.get(sort, [])
-        counted = self._counted(sort)
+        (counted, paired), sieve = self._shallow[sort], self._sieve(sort)
         scanned = (
             int(np.searchsorted(shelf.stops, LONG_SCAN, side="right")) - 1 if sort.gated else shelf.banked
         )
@@ -98,6 +100,8 @@ class Translation:
             bank=shelf.store,
             stops=np.array([*shelf.stops, *[shelf.stops[-1] if shelf.stops else 0] * (length + 1)], np.int32),
             banked=shelf.banked,
+            sieve=sieve,
+            sieve_mask=len(sieve) - 1,
             scanned=scanned,
             counted=counted,
             paired=paired if counted <= 2 * length else NEVER,
@@ -107,6 +111,20 @@ class Translation:
             moves=moves,
             move_count=len(moves),
         )
+
+    def _sieve(self, sort: Sort) -> Bytes:
+        shelf, (banked, sieve) = self.bank.shelf(sort), self._sieves.get(sort, (NEVER, _NO_SIEVE))
+        if banked < shelf.banked:
+            self.watch.reserve(size := 8 << shelf.count.bit_length(), replacing=sieve.nbytes)
+            sieve, words = (
+                np.full(size, ABSENT, np.uint8),
+                self.layout.rows.visits[[0, min(1, self.layout.words - 1)]],
+            )
+            for length in reversed(range(shelf.banked + 1)):
+                pairs = shelf.block(shelf.span(length)).values.T[words].astype(np.int64)
+                sieve[sieve_slot(*pairs, size - 1)] = min(length, ABSENT - 1)
+            self._sieves[sort] = shelf.banked, sieve
+        return sieve
 
     def _counted(self, sort: Sort) -> int:
         """The budget up to which all of a sort's programs are read off counts, whatever the bound."""
@@ -152,6 +170,8 @@ class Translation:
             margin=step.margin,
             commutes=step.commutes,
             mirrors=step.mirrors,
+            inverts=step.inverts,
+            chains=step.chains,
             selector=selector,
             sides=sides,
             natural=self.natural[step.sorts[-1].view],

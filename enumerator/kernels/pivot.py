@@ -5,7 +5,7 @@ from typing import Any
 from enumerator.kernels.compiler import Entry, inline, kernel
 from enumerator.kernels.goals import choose, choose_child, claim, gather, spend, weigh
 from enumerator.kernels.lanes import LANES, load, store
-from enumerator.kernels.scan import scan, wants_exact_fit
+from enumerator.kernels.scan import scan, sift, wants_exact_fit
 from enumerator.kernels.state import NO_RULE, Move, Rule, Search
 from enumerator.kernels.store import locate
 from enumerator.kernels.structs import Words, at
@@ -15,17 +15,17 @@ _DOOMED, _CARE, _WANT, _ENTRY, _CHILD, FRAME = 0, 2, 4, 6, 7, 9
 
 
 @Entry
-def pivot(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, top: int) -> int:
+def pivot(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, top: int, first: int) -> int:
     frame = s.stack
     s.stack = at(frame, FRAME * s.rows.span)
     if move.outer == NO_RULE:
-        return _pivots(s, move, m, goal, frame, -1, 0, budget, bound, top)
+        return _pivots(s, move, m, goal, frame, -1, 0, budget, bound, top, first)
     outer, inner, last = s.rules[move.outer], s.rules[move.pivot], s.rules[move.last]
     entry, room = 0, budget - inner.shortest
     for length in range(min(room // 2, room - last.shortest, last.longest, outer.longest) + 1):
         while entry < outer.stops[length] and not s.halted:
             gather(s.rows, at(outer.bank.words, entry), outer.bank.word_step, at(frame, _ENTRY * s.rows.span))
-            bound = _pivots(s, move, m, goal, frame, entry, length, budget - length, bound, top)
+            bound = _pivots(s, move, m, goal, frame, entry, length, budget - length, bound, top, 0)
             entry += 1
     return bound
 
@@ -42,23 +42,27 @@ def _pivots(
     budget: int,
     bound: int,
     top: int,
+    first: int,
 ) -> int:
     rows, rule, last = s.rows, s.rules[move.pivot], s.rules[move.last]
     entry, child = at(frame, _ENTRY * rows.span), at(frame, _CHILD * rows.span)
-    certain = _read_table(s, move.table, goal, frame)
     longest = min(
         (budget - move.margin) // 2, budget - max(last.shortest, outer_length), last.longest - move.margin
     )
     longest, units = min(longest, rule.longest), s.unit
-    if longest < 0:
+    if longest < 0 or rule.stops[longest] <= first:
         return bound
+    certain = _read_table(s, move.table, goal, frame)
     if top:
         s.unit += rule.stops[longest]
-    next_ = 0
+    next_ = first
     for length in range(longest + 1):
         stop, left = rule.stops[length], last.floor[budget - length]
         while next_ < stop and certain < bound and not spend(s, 10 + 2 * rows.words):
-            i, made = scan(s, rule.bank, frame, next_, stop, bound - certain, True)
+            if move.inverts and left <= last.banked and wants_exact_fit(s, goal, bound):
+                i, made = sift(s, rule.bank, at(frame, _WANT * rows.span), next_, stop, last, left), 0
+            else:
+                i, made = scan(s, rule.bank, frame, next_, stop, bound - certain, True)
             if i < 0:
                 break
             next_, made = i + 1, made + certain
@@ -73,13 +77,13 @@ def _pivots(
             if move.commutes and left <= last.scanned and not looks_up:
                 errors = scan(s, last.bank, child, i, last.stops[left], limit - made, False)[1]
             else:
-                errors = s.solve(s, move.last, child, left, limit - made, 0)
+                errors = s.solve(s, move.last, child, left, limit - made, 0, i * move.chains)
             if made + errors < limit:
                 bound = made + errors
                 if top:
                     choose(s, top, units + i, bound, m, outer, i)
                     choose_child(s, 0, child, left, errors)
-        next_ = stop
+        next_ = max(stop, first)
     return bound
 
 

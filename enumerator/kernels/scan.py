@@ -1,10 +1,14 @@
 """Scoring the entries of a bank against a goal, a tile of them at a time."""
 
+from typing import Any
+
 from enumerator.kernels.compiler import inline, kernel
 from enumerator.kernels.goals import agree
 from enumerator.kernels.lanes import TILE, below, fill, lane_of, least, load, lowest_bit, numbering, popcount
-from enumerator.kernels.state import NEVER, Search, Store
-from enumerator.kernels.structs import Words
+from enumerator.kernels.state import NEVER, Rule, Search, Store
+from enumerator.kernels.structs import Words, at
+
+ABSENT = 255  # in a sieve
 
 
 @kernel
@@ -42,3 +46,27 @@ def scan(
 def wants_exact_fit(s: Search, goal: Words, bound: int) -> bool:
     """Whether only one behaviour meets the goal, so that a hash look-up finds it."""
     return bool(s.use_lookup) and bound <= s.rows.lightest and agree(s.rows, s.rows.mask, s.rows.mask, goal)
+
+
+@inline
+def sieve_slot(one: Any, other: Any, mask: int) -> Any:
+    return ((one << 32) + other) * 0x2545F4914F6CDD1D >> 32 & mask
+
+
+@kernel
+def sift(s: Search, bank: Store, flip: Words, start: int, stop: int, partner: Rule, longest: int) -> int:
+    """The first entry that, flipped on these rows, may be an entry of the partner; or -1. Two words tell."""
+    v, w = s.rows.visits[0], s.rows.visits[min(1, s.rows.words - 1)]
+    ones, others = at(bank.words, v * bank.word_step), at(bank.words, w * bank.word_step)
+    one, other, sieve, mask, longest = (
+        flip[v],
+        flip[w],
+        partner.sieve,
+        partner.sieve_mask,
+        min(longest, ABSENT - 1),
+    )
+    i = start
+    while i < stop and sieve[sieve_slot(ones[i] ^ one, others[i] ^ other, mask)] > longest:
+        i += 1
+    s.work += 2 * (i - start)
+    return i if i < stop else -1

@@ -3,6 +3,7 @@
 Every solver here takes a bound. A result under it is exact; any other is a lower bound.
 `top` is 0 except at the root and along the pass-through rules below it, where it counts the depth from 1.
 There the work is shared out, and the winning choice is recorded.
+`first` is the pivot that a chain has reached: its operands are tried in the bank's order only.
 """
 
 from enumerator.kernels.compiler import Entry, inline, kernel
@@ -15,7 +16,7 @@ from enumerator.kernels.structs import Words, at
 
 
 @Entry
-def solve(s: Search, index: int, goal: Words, budget: int, bound: int, top: int) -> int:
+def solve(s: Search, index: int, goal: Words, budget: int, bound: int, top: int, first: int) -> int:
     rule = s.rules[index]
     budget = rule.floor[budget]
     if budget < 0:
@@ -25,7 +26,7 @@ def solve(s: Search, index: int, goal: Words, budget: int, bound: int, top: int)
     if budget <= rule.scanned or (budget <= rule.banked and wants_exact_fit(s, goal, bound)):
         return _from_bank(s, rule, goal, budget, bound, top)
 
-    remembers = s.use_memo and not top
+    remembers = s.use_memo and not top and not first
     low = high = 0
     if remembers:
         low, high = fingerprint(s.rows, goal)
@@ -35,14 +36,14 @@ def solve(s: Search, index: int, goal: Words, budget: int, bound: int, top: int)
             return known >> 1
     if budget <= rule.counted and not top:
         bound = NEVER
-    errors = _try_moves(s, rule, goal, budget, bound, top)
+    errors = _try_moves(s, rule, goal, budget, bound, top, first)
     if remembers and not s.halted:
         remember(s, low, high, index, budget, 2 * errors + (errors < bound))
         if rule.paired <= budget <= rule.counted and errors and _is_natural(s, rule, goal):
             s.counted = True  # the other budgets come almost free now, and will be asked for
             for other in range(rule.paired, rule.counted + 1):
                 if other != budget and rule.floor[other] == other:
-                    least = _try_moves(s, rule, goal, other, NEVER, 0)
+                    least = _try_moves(s, rule, goal, other, NEVER, 0, 0)
                     if not s.halted:
                         remember(s, low, high, index, other, 2 * least + 1)
             s.counted = False
@@ -50,7 +51,7 @@ def solve(s: Search, index: int, goal: Words, budget: int, bound: int, top: int)
 
 
 @kernel
-def _try_moves(s: Search, rule: Rule, goal: Words, budget: int, bound: int, top: int) -> int:
+def _try_moves(s: Search, rule: Rule, goal: Words, budget: int, bound: int, top: int, first: int) -> int:
     errors, stack = NEVER, s.stack
     for m in range(rule.move_count):
         move, limit = rule.moves[m], min(errors, bound)
@@ -59,7 +60,7 @@ def _try_moves(s: Search, rule: Rule, goal: Words, budget: int, bound: int, top:
         if move.kind == PASS:
             found = _pass_on(s, move, m, goal, budget - move.length, limit, top)
         elif move.kind == PIVOT:
-            found = s.pivot(s, move, m, goal, budget - move.length, limit, top)
+            found = s.pivot(s, move, m, goal, budget - move.length, limit, top, first * move.chains)
         else:
             found = s.split(s, move, m, goal, budget - move.length, limit, top)
         errors, s.stack = min(errors, found), stack
@@ -101,4 +102,4 @@ def _pass_on(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int
         for w in range(0, span, LANES):
             store(negated, span + w, store(negated, w, load(goal, w, LANES)) ^ load(goal, span + w, LANES))
         goal = negated
-    return s.solve(s, move.last, goal, budget, bound, top + (top > 0))
+    return s.solve(s, move.last, goal, budget, bound, top + (top > 0), 0)

@@ -199,6 +199,8 @@ def _bisect(s: Search, f: Frame, start: int, stop: int, unit: int, bound: int) -
             t &= t - 1
         # Solving a little past the bound lets this test rule out its neighbours.
         slack = (inside[high] - inside[low]) // 4 if high - low > 1 and s.use_intervals else 0
+        if f.top and f.ladder < 0 and s.rules[passing.rule].longest < NEVER:
+            slack += bound // 4  # longer lengths will ask about these goals again, with other bounds
         passed = _at_least(passing, t, a, b + inside[t])
         failed = _at_least(failing, t, c, d - inside[t])
         passed, failed = _solve_branches(s, f, t, passed, failed, min(bound + slack, NEVER))
@@ -246,8 +248,8 @@ def _solve_branches(s: Search, f: Frame, t: int, passed: int, failed: int, bound
         if (passing.budget <= failing.budget) == (turn == 0):
             if not passing.counted and passed + failed < bound:
                 passed = max(
-                    passed, s.solve(s, passing.rule, passing.goal, passing.budget, bound - failed, 0)
+                    passed, s.solve(s, passing.rule, passing.goal, passing.budget, bound - failed, 0, 0)
                 )
         elif not failing.counted and passed + failed < bound:
-            failed = max(failed, s.solve(s, failing.rule, failing.goal, failing.budget, bound - passed, 0))
+            failed = max(failed, s.solve(s, failing.rule, failing.goal, failing.budget, bound - passed, 0, 0))
     return passed, failed

@@ -7,7 +7,7 @@ A *goal* is two masks, one after the other: the rows that count, and those of th
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from enumerator.kernels.structs import Longs, Words
+from enumerator.kernels.structs import Bytes, Longs, Words
 
 NEVER = 2**30  # more than any length or any sum of weights
 RUNGS = 32
@@ -88,6 +88,8 @@ class Move:
     margin: int  # 1 if a pivot must be strictly shorter than the last child
     commutes: bool  # the pivot and the last child can swap; for a split, the branches are one rule
     mirrors: bool  # negating both the pivot and the last child changes nothing
+    inverts: bool  # the pivot and the result determine the last child
+    chains: bool  # in a chain of this operator, the operands can come in any order
     selector: int
     sides: list[Side]  # where the test holds, and where it does not
     natural: Words  # the goal of telling the classes apart, for which counting serves
@@ -98,6 +100,8 @@ class Rule:
     bank: Store
     stops: Words  # how many entries have at most each length
     banked: int
+    sieve: Bytes  # by a hash of two words, the shortest entry that has them
+    sieve_mask: int
     scanned: int  # up to this budget, scanning the bank is quicker than moves
     counted: int  # up to this budget, the exact answer costs no more than a bound
     paired: int  # from this budget to that one, the same counts of pairs serve
@@ -161,8 +165,8 @@ class Search:
     halted: bool
     counted: bool  # the stack still holds the counts for the goal in hand
     poll: Callable[[int], int]  # work done -> when to ask again, or 0 to halt
-    solve: Callable[["Search", int, Words, int, int, int], int]
-    pivot: Callable[["Search", Move, int, Words, int, int, int], int]
+    solve: Callable[["Search", int, Words, int, int, int, int], int]
+    pivot: Callable[["Search", Move, int, Words, int, int, int, int], int]
     split: Callable[["Search", Move, int, Words, int, int, int], int]
     # Shortcuts, which tests switch off.
     use_memo: bool

@@ -27,6 +27,7 @@ from numba.extending import (
 from numpy.typing import NDArray
 
 Words = Annotated[NDArray[np.int32], types.CPointer(types.int32)]
+Bytes = Annotated[NDArray[np.uint8], types.CPointer(types.uint8)]
 Longs = Annotated[NDArray[np.int64], types.CPointer(types.int64)]
 
 _I64 = ir.IntType(64)
