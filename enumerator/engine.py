@@ -60,7 +60,7 @@ def least_possible_errors(layout: Layout) -> int:
 
 
 def last_new_length(bank: Bank, work: int) -> int | None:
-    """If this much more work shows that no longer program behaves in a new way, the last length at which one does."""
+    """The last length at which a program behaves in a new way, if this much more work can show it."""
     sorts = list(
         dict.fromkeys(sort for root in bank.plan.roots for sort in reachable(root, lambda s: s.children))
     )

@@ -14,7 +14,7 @@ from enumerator.kernels.structs import Words
 
 class Layout:
     def __init__(self, sample: Sample, weights: tuple[int, ...] | None, by_class: bool) -> None:
-        """Without `by_class`, classes of one weight share words: a whole-number target may have one for each row."""
+        """Without `by_class`, classes of one weight share words: an Int target may have a class a row."""
         classes = len(sample.table.schema.classes)
         class_weights = np.array([1] * classes if weights is None else weights, np.int64)
         if (class_weights < 0).any() or class_weights.astype(float)[sample.labels].sum() >= NEVER:

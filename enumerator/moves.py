@@ -128,7 +128,7 @@ class Moves:
             option = (NEVER, least, NEVER, least)
             if step.table == IDENTITY:
                 child = self.shallow(step.sorts[0], selector, (*seen, sort), stumps)
-                option = tuple(length + value for value in vars(child).values())  # type: ignore[assignment]
+                option = tuple(length + value for value in vars(child).values())
             elif stumps and step.kind == SPLIT and step.sorts[0] is selector:
                 a, b = (self.shallow(branch, selector, stumps=False) for branch in step.sorts[1:])
                 deeper = min(a.beyond_leaf + shortest[step.sorts[2]], shortest[step.sorts[1]] + b.beyond_leaf)

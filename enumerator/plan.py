@@ -1,7 +1,7 @@
 """A grammar as the search sees it: sorts of program, and forms that build one sort from others.
 
 Wherever it can, the search works on one bit for each row. For a Bool that is its truth. For a program whose
-value is the prediction, it is whether the row comes out right: `if` acts on those bits as it does on the classes.
+value is the prediction, it is whether the row comes out right: `if` acts on those bits as on the classes.
 An operator on such bits is a *gate*, and its truth table is read off its primitive.
 """
 

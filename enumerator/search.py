@@ -49,8 +49,8 @@ def _prove(
     # Values seldom run out, so wait longer before asking whether they have.
     patience = CHEAP_LEVEL * (1 if all(sort.packed for sort in bank.plan.sorts) else 20)
     spent, costly, only_fits, length = [1, 1], False, False, 0
-    if settings.progress:
-        watch.report = lambda more: settings.progress(_progress(settings, watch, result, length, more))  # type: ignore[misc]
+    if report := settings.progress:
+        watch.report = lambda more: report(_progress(settings, watch, result, length, more))
 
     for length in itertools.count():
         if length > last:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dsl.program import Tree
+from dsl.types import Values
 from enumerator.bank import Bank
 from enumerator.catalogue import Gaps
 from enumerator.kernels.lanes import LANES
@@ -111,7 +112,7 @@ class Selection:
 
 
 def _packed_lengths(numeric: list[Gaps], allowed: int) -> list[int]:
-    """For each column, the length up to which its thresholds get bit vectors: the shortest do, while they are few."""
+    """For each column, up to what length its thresholds get bit vectors. The shortest do, if few."""
     if not numeric:
         return []
     totals = np.cumsum(np.bincount(np.concatenate([column.lengths for column in numeric])))
@@ -119,12 +120,12 @@ def _packed_lengths(numeric: list[Gaps], allowed: int) -> list[int]:
     return [NEVER if len(column.cuts) <= 4 and allowed else limit for column in numeric]
 
 
-def _chain(values: Words, entries: Words, twins: Words) -> tuple[Words, Words, Words]:
-    """Find runs of nested tests. A run that shrinks is turned into one that grows, by taking the opposites."""
+def _chain(values: Words, entries: Values, twins: Values) -> tuple[Values, Values, Words]:
+    """Find runs of nested tests. A run that shrinks is made to grow by taking the opposites."""
     before, after, alike = values[entries[:-1]], values[entries[1:]], np.diff(twins >= 0) == 0
     grows = ~(before & ~after).any(axis=1) & alike
     shrinks = ~(after & ~before).any(axis=1) & alike & (twins[1:] >= 0)
-    ends, turned, steps = [], [], [*(grows.astype(int) - shrinks).tolist(), 0]
+    ends, turned, steps = list[int](), list[bool](), [*(grows.astype(int) - shrinks).tolist(), 0]
     while (start := len(ends)) < len(entries):
         stop = start + 1
         while steps[start] and steps[stop - 1] == steps[start]:
@@ -134,7 +135,7 @@ def _chain(values: Words, entries: Words, twins: Words) -> tuple[Words, Words, W
     return np.where(turned, twins, entries), np.where(turned, entries, twins), _words(ends)
 
 
-def _ladder(layout: Layout, order: Words, cuts: Words, lengths: Words, mirrored: bool) -> Ladder:
+def _ladder(layout: Layout, order: Values, cuts: Values, lengths: Values, mirrored: bool) -> Ladder:
     length_at = np.full(len(order) + 2, NEVER, np.int32)
     length_at[cuts] = lengths
     places = np.flatnonzero(length_at < NEVER)

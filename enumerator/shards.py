@@ -1,7 +1,7 @@
 """One length's search as joblib tasks. A task takes values and returns a value, so it can run anywhere."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -144,11 +144,10 @@ class Shard:
             before = chosen["key"]
             solve(search.address, rule, goal.ctypes.data, question.budget, question.bound, 1, 0)
             winner = root if chosen["key"] < before else winner
-        fields = vars(self._choice).items()
-        choice = replace(
-            self._choice, **{k: v.copy() if isinstance(v, np.ndarray) else chosen[k] for k, v in fields}
-        )
-        return Answer(choice, winner, search["work"], next(iter(self._halts), None))
+        fields: list[Any] = [
+            v.copy() if isinstance(v, np.ndarray) else chosen[k] for k, v in vars(self._choice).items()
+        ]
+        return Answer(Choice(*fields), winner, search["work"], next(iter(self._halts), None))
 
 
 def run_shards(

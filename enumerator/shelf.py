@@ -33,7 +33,7 @@ class Shelf:
         self._firsts: list[int] = []
         self._origins: list[tuple[Origin, Words]] = []
         self._codes: dict[tuple[type, Hashable], int] = {}  # objects are kept as numbers
-        self._values = np.empty((0, width), np.int32 if dtype == object else dtype)
+        self._values = np.empty((0, width), np.int32 if dtype.hasobject else dtype)
         self._slots = np.empty(0, np.int64)
         self._make_room(1)
 
@@ -48,7 +48,7 @@ class Shelf:
 
     def add(self, block: Block) -> None:
         values = block.values
-        if self.dtype == object:  # 1, 1.0 and True are equal, yet a primitive can tell them apart
+        if self.dtype.hasobject:  # 1, 1.0 and True are equal, yet a primitive can tell them apart
             codes = (self._codes.setdefault((type(value), value), len(self._codes)) for value in values.flat)
             values = np.fromiter(codes, np.int32, values.size).reshape(values.shape)
         self._make_room(len(values))
@@ -69,7 +69,7 @@ class Shelf:
 
     def block(self, entries: range) -> Block:
         values = self._values[entries.start : entries.stop]
-        if self.dtype == object:
+        if self.dtype.hasobject:
             values = np.fromiter((value for _, value in self._codes), object, len(self._codes))[values]
         return Block(values, lambda index: self.tree(entries[index]))
 

@@ -36,7 +36,7 @@ class Solver:
     def best(
         self, roots: list[Sort], length: int, bound: int, enough: int, expected: float
     ) -> tuple[int, Tree] | None:
-        """The least errors within this length if they are under the bound, and the first program with them."""
+        """The least errors within this length if under the bound, and the first program with them."""
         grammar = self.translation.grammar(roots, length)
         goals = [
             (self.translation.numbers[root], self.layout.goal(self.translation.natural[root.view]))

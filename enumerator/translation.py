@@ -122,7 +122,7 @@ class Translation:
             )
             for length in reversed(range(shelf.banked + 1)):
                 pairs = shelf.block(shelf.span(length)).values.T[words].astype(np.int64)
-                sieve[sieve_slot(*pairs, size - 1)] = min(length, ABSENT - 1)
+                sieve[sieve_slot(pairs[0], pairs[1], size - 1)] = min(length, ABSENT - 1)
             self._sieves[sort] = shelf.banked, sieve
         return sieve
 

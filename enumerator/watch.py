@@ -21,7 +21,7 @@ class Halt(Exception):
 
 
 class Watch:
-    """Work is counted in units of about a nanosecond, so that a search ends at the same point on every machine."""
+    """Work is counted in units of about a nanosecond, so a search ends alike on every machine."""
 
     def __init__(self, time_limit: float | None = None, memory_limit: int | None = None) -> None:
         self.work, self.quota = 0, math.inf

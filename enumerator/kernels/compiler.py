@@ -33,7 +33,7 @@ def inline(function: Function) -> Function:
 
 
 class Entry:
-    """A kernel with an address. Python calls it with integers and addresses, and lets go of the GIL meanwhile."""
+    """A kernel with an address. Python calls it with integers and addresses, without the GIL."""
 
     def __init__(self, function: Callable[..., int]) -> None:
         self.function = function

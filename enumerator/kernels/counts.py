@@ -20,14 +20,15 @@ from enumerator.kernels.lanes import (
 from enumerator.kernels.state import Search, Selector
 from enumerator.kernels.structs import Words, at
 
-# A table has these rows, each with a number for every test. The errors come in pairs of rows: among the goal's
+# A table has these rows, each with a number for every test. The errors come in pairs of rows: among the
+# goal's
 # rows that pass the test, then among those that fail it. STUMPS has a pair for each level of the second test.
 INSIDE, LEAVES, STUMPS = 0, 1, 3
 
 
 @kernel
 def count_tests(s: Search, selector: Selector, care: Words, n: int, table: Words, counts: Words) -> int:
-    """Fill INSIDE and LEAVES for the first n tests, and `counts` with each class's weight in each, then in all."""
+    """Fill INSIDE and LEAVES for n tests, and `counts` with each class's weight in each, then in all."""
     rows, words, stride = s.rows, selector.words, selector.stride
     totals, weight = at(counts, rows.classes * n), 0
     for k in range(rows.classes):
@@ -69,7 +70,8 @@ def count_pairs(
     for t in range(0, 2 * levels * n, LANES):
         store(table, STUMPS * n + t, fill(0, LANES))
 
-    # Each count serves twice, with either test at the root. Until the end, STUMPS holds the weight that is right.
+    # Each count serves twice, with either test at the root. Until the end, STUMPS holds the weight that is
+    # right.
     for low in range(levels):
         low_row = at(table, (STUMPS + 2 * low) * n)
         for high in range(low, levels):
@@ -144,8 +146,8 @@ def _raise_rows(row: Words, j: int, tile: Any) -> None:
 def _squeeze(s: Search, selector: Selector, care: Words, n: int, ends: Words, squeezed: Words) -> int:
     """Copy the first n tests with only the goal's rows, moved up to fill whole words, a class at a time.
 
-    This is bit compression by parallel suffix sums (Warren, Hacker's Delight, 7-4). Its masks depend on the goal
-    alone, so it runs across the tests in lanes, and needs no instruction that only some processors have.
+    This is bit compression by parallel suffix sums (the method is in Warren's Hacker's Delight). Its masks
+    depend on the goal alone, so it runs across the tests in lanes, on any processor.
     """
     rows, span = s.rows, s.rows.span
     moves = at(squeezed, (rows.words + 1) * n)

@@ -90,7 +90,8 @@ def minimum(a: Any, b: Any) -> Any: ...
 
 
 for _name, _instruction in {
-    "add": "add", "sub": "sub", "mul": "mul", "and": "and_", "or": "or_", "xor": "xor", "lshift": "shl", "rshift": "lshr",
+    "add": "add", "sub": "sub", "mul": "mul", "and": "and_", "or": "or_", "xor": "xor",
+    "lshift": "shl", "rshift": "lshr",
 }.items():  # fmt: skip
     for _prefix in ("__", "__i"):
         _lanewise(getattr(operator, f"{_prefix}{_name}__"), getattr(ir.IRBuilder, _instruction))

@@ -96,7 +96,7 @@ def _select(mask: Any, where_set: Any, elsewhere: Any) -> Any:
 def _read_table(s: Search, table: int, goal: Words, frame: Words) -> int:
     """Work out what each value of the pivot leaves to the last child, and the errors that no child can avoid.
 
-    The rows that a pivot gets wrong whatever follows make a goal of their own, so a scan picks out the good pivots.
+    The rows that a pivot gets wrong whatever follows make a goal of their own, by which a scan picks pivots.
     """
     span = s.rows.span
     for w in range(0, span, LANES):

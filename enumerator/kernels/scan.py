@@ -15,7 +15,7 @@ ABSENT = 255  # in a sieve
 def scan(
     s: Search, bank: Store, goal: Words, start: int, stop: int, bound: int, first: bool
 ) -> tuple[int, int]:
-    """The best entry with errors under the bound, or just the first, and its errors. Without one, (-1, bound)."""
+    """The best entry with errors under the bound, or just the first, and its errors; else (-1, bound)."""
     rows, words, step = s.rows, bank.words, bank.word_step
     count, span, visits, weights = rows.words, rows.span, rows.visits, rows.weights
     found, work = -1, 0

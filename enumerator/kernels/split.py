@@ -32,7 +32,7 @@ class Frame:
     natural: bool  # counting serves
     selector: Selector
     ladder: int  # or -1 for the packed tests
-    mirrored: bool  # the opposites of the tests are meant
+    mirrored: int  # 1 if the opposites of the tests are meant
     table: Words
     tests: int  # the table's width
     inside: Words
@@ -159,8 +159,8 @@ def _allot(f: Frame, branch: Branch, side: Side, budget: int, row: int) -> None:
 def _bisect(s: Search, f: Frame, start: int, stop: int, unit: int, bound: int) -> int:
     """The best of a run of tests, each of which passes the rows of the one before and more.
 
-    More rows never mean fewer errors, and fewer rows save at most their weight. So the errors on the two sides
-    of one test bound those of all its neighbours, and most are never solved.
+    More rows never mean fewer errors, and fewer rows save at most their weight. So the errors on the two
+    sides of one test bound those of all its neighbours, and most are never solved.
     """
     passing, failing, inside, intervals = f.passing, f.failing, f.inside, f.intervals
     # In an interval, passing errors >= max(a, b + inside) and failing errors >= max(c, d - inside).
@@ -193,7 +193,8 @@ def _bisect(s: Search, f: Frame, start: int, stop: int, unit: int, bound: int) -
             c, d = intervals[pending + 4], intervals[pending + 5]
             continue
 
-        # The roundest index, not the middle: then the order of visits, which breaks ties, ignores the pruning.
+        # The roundest index, not the middle: then the order of visits, which breaks ties, ignores the
+        # pruning.
         t = high
         while t and t & (t - 1) >= low:
             t &= t - 1
@@ -208,7 +209,7 @@ def _bisect(s: Search, f: Frame, start: int, stop: int, unit: int, bound: int) -
             bound = passed + failed
             if f.top:
                 choose(s, f.top, unit, bound, f.move, -1, t)
-                s.choice.ladder, s.choice.mirrored = f.ladder, f.mirrored
+                s.choice.ladder, s.choice.mirrored = f.ladder, f.mirrored > 0
                 choose_child(s, 0, passing.goal, passing.budget, passed)
                 choose_child(s, 1, failing.goal, failing.budget, failed)
         if not s.use_intervals:

@@ -76,7 +76,7 @@ class Laid:
 
     def __init__(self, *structs: Any) -> None:
         self._held: list[Any] = []
-        self._places = _places(type(structs[0])) if structs else {}
+        self._places = _places(structs[0].__class__) if structs else {}
         self._numbers = self._lay(structs)
         self.address = self._numbers.ctypes.data
 

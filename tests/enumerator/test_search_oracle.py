@@ -22,10 +22,10 @@ PROGRAMS = int(os.environ.get("MDL_ORACLE_PROGRAMS", 3000))
 # Fitting forests to every random table would take minutes, so test_calls.py checks learners on fixed ones.
 SHIPPED = [name for name in Language.shipped() if name != "learners"]
 
-# Tiny tables would never leave the quickest path, so each of these sends them down one that large tables take.
+# Tiny tables would never leave the quickest path, so each of these sends them down one that large tables
+# take.
 DETOURS = [
     ("enumerator.bank.SMALL_LEVEL", 0),
-    ("enumerator.bank.LEVEL_BYTES", 0),
     ("enumerator.translation.LONG_SCAN", 0),
     ("enumerator.selectors.PACKED", 0),
     ("enumerator.selectors.PACKED", 6),
@@ -39,12 +39,12 @@ def searches(problem, **options):
     random = Random(problem.sample.table.cells.tobytes())
     some = [detour for detour in DETOURS if random.random() < 0.6]
     off = frozenset(name for name in SHORTCUTS if random.random() < 0.4)
-    for detours, without in [([], frozenset()), (DETOURS[:4] + DETOURS[6:], frozenset()), (some, off)]:
+    for detours, without in [([], frozenset()), (DETOURS[:3] + DETOURS[5:], frozenset()), (some, off)]:
         note(f"detours {detours}, without {set(without)}")
         with ExitStack() as stack:
             for name, value in detours:
                 stack.enter_context(patch(name, value))
-            jobs = 2 if DETOURS[5] in detours and random.random() < 0.3 else 1
+            jobs = 2 if DETOURS[4] in detours and random.random() < 0.3 else 1
             result = search(problem, Settings(exact=True, without=without, n_jobs=jobs, **options))
         yield result
 
@@ -125,3 +125,16 @@ def test_shortest_fit_in_a_random_grammar(problem):
 def test_merging_leaves_the_oracles_answers_alone(problem):
     every = Oracle(problem, budget=600).least_errors(24)
     assert Oracle(problem, merge=True).least_errors(len(every) - 1) == every
+
+
+@settings(max_examples=scaled(30))
+@given(languages().flatmap(problems), st.booleans())
+def test_levels_that_are_streamed_give_the_same_answers(problem, only_fits):
+    expected = Oracle(problem, budget=400).least_errors(24)
+    with patch("enumerator.bank.LEVEL_BYTES", 0), patch("enumerator.search.CHEAP_LEVEL", 1):
+        result = search(problem, Settings(exact=True, max_length=len(expected) - 1, only_fits=only_fits))
+    check_rows(problem, result, len(expected) - 1)
+    assert all(row.errors == expected[row.length] for row in result.rows)
+    assert [row.length for row in result.rows if not row.errors] == [
+        n for n, e in enumerate(expected) if e == 0
+    ][:1]
