@@ -1,0 +1,107 @@
+"""The engine by itself: its inner loops, the gain from a second core, and the bits that it proves in a time.
+
+python -m benchmarks.engine [loops] [cores] [bits]
+"""
+
+import sys
+import time
+from collections.abc import Callable
+
+import numpy as np
+from sklearn import datasets
+
+from benchmarks import tasks
+from benchmarks.timing import timed
+from dsl import Language, MDLError, Sample, Schema
+from enumerator.engine import open_bank
+from enumerator.kernels.compiler import Entry
+from enumerator.kernels.lanes import TILE, fill, load, popcount, total
+from enumerator.kernels.structs import Words
+from enumerator.result import Problem
+from enumerator.shards import Notes, Question, Shard
+from enumerator.solver import Solver
+from enumerator.watch import Watch
+from mdl import frontier
+
+
+@Entry
+def _bare(words: Words, count: int, repeats: int) -> int:
+    sums = fill(0, TILE)
+    for mask in range(repeats):
+        for start in range(0, count, TILE):
+            sums += popcount(load(words, start, TILE) & mask)
+    return total(sums)
+
+
+def _kernel_seconds(language: str, X: np.ndarray, y: np.ndarray, length: int, bound: int) -> float:
+    """One call of the kernels at one length, with the bank and the tables made beforehand."""
+    bound_language = Language.load(language).bind(Schema.infer(X, y))
+    bank = open_bank(Problem(bound_language, Sample.of(X, y, bound_language.schema), cost="TEST"), Watch())
+    translation, root = Solver(bank, 1, frozenset()).translation, bank.plan.roots[0]
+    goal = bank.layout.goal(translation.natural[root.view])
+    shard = Shard(translation.grammar([root], length), Notes(), bank.watch)
+    return timed(lambda: shard.ask(Question([(translation.numbers[root], goal)], length, bound, 0)))[0]
+
+
+def loops() -> None:
+    random = np.random.default_rng(0)
+    words, repeats = random.integers(2**62, size=2048).view(np.int32), 500_000
+    _bare.compile()
+    bare = 32 * len(words) * repeats / timed(lambda: _bare(words.ctypes.data, len(words), repeats))[0]
+    print(f"bare AND and popcount, within the first cache  {bare / 1e9:6.0f} Gbit/s")
+    rows, flags = 2048, 1024
+    X, y = random.integers(2, size=(rows, flags)), np.arange(rows) % 2
+    # With a bound of half the rows, no tile can be left much before its last word.
+    for name, seconds, bits in [
+        ("scanning a bank", _kernel_seconds("conjunction", X, y, 2, rows), rows * (2 * flags) ** 2),
+        ("counting pairs", _kernel_seconds("tree", X, y, 2, rows), rows * flags**2 // 2),
+    ]:
+        print(f"{name:46} {bits / seconds / 1e9:6.0f} Gbit/s, {bits / seconds / bare:.2f} of that")
+
+
+def cores() -> None:
+    _, flags, labels = list(tasks.binary(0))[1]
+    _, X, y = list(tasks.planted(0))[1]
+    searches: dict[str, Callable[..., object]] = {
+        "tree, 5 nodes": lambda **how: frontier(flags, labels, "tree", max_length=5, **how),
+        "formula, 7 literals, noisy": lambda **how: frontier(X, y, "formula", max_length=7, **how),
+    }
+    for name, search in searches.items():
+        walls = []
+        for n_jobs in (1, 2):
+            start = time.perf_counter()
+            search(cost="TEST", exact=True, n_jobs=n_jobs)
+            walls.append(time.perf_counter() - start)
+        print(
+            f"{name:30} one core {walls[0]:.1f} s, two {walls[1]:.1f} s: {walls[0] / walls[1]:.2f}x",
+            flush=True,
+        )
+
+
+def bits(seconds: float = 10) -> None:
+    diabetes, progress = datasets.load_diabetes(return_X_y=True, scaled=False)
+    tables = {
+        "noisy flags": list(tasks.planted(0))[1][1:],
+        "breast_cancer": datasets.load_breast_cancer(return_X_y=True),
+        "diabetes": (diabetes, progress > np.median(progress)),
+    }
+    print(f"{'bits proved in ' + format(seconds, 'g') + ' s':20}" + "".join(f"{name:>15}" for name in tables))
+    for language in Language.shipped():
+        cells = []
+        for X, y in tables.values():
+            try:
+                found = frontier(X, y, language, exact=True, time_limit=seconds, n_jobs=1)
+                cells.append(
+                    str(found.proved_to)
+                    if found.stop_reason == "time_limit"
+                    else f"{found.proved_to} ({found.stop_reason})"
+                )
+            except MDLError:
+                cells.append("-")
+        print(f"{language:20}" + "".join(f"{cell:>15}" for cell in cells), flush=True)
+
+
+if __name__ == "__main__":
+    frontier(np.eye(4), np.arange(4), max_length=1)  # load the kernels
+    for part in sys.argv[1:] or ("loops", "cores", "bits"):
+        {"loops": loops, "cores": cores, "bits": bits}[part]()
