@@ -5,6 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
+from dsl import generators, loops
 from dsl.primitive import Primitive, binds, primitive
 from dsl.reference import PRIMITIVES as LEARNING_RULES
 from dsl.table import Table
@@ -60,6 +61,11 @@ def implies(a: Bool, b: Bool) -> Bool:
 
 
 @primitive
+def nimplies(a: Bool, b: Bool) -> Bool:
+    return a & ~b
+
+
+@primitive
 def iff(a: Bool, b: Bool) -> Bool:
     return a == b
 
@@ -67,6 +73,18 @@ def iff(a: Bool, b: Bool) -> Bool:
 @primitive(strict=False)
 def if_(condition: Bool, then: T, otherwise: T) -> T:
     return np.where(condition, then, otherwise)  # type: ignore[return-value]
+
+
+@primitive(strict=False)
+def ternary(then: T, condition: Bool, otherwise: T) -> T:
+    """`if`, in Python's order."""
+    return np.where(condition, then, otherwise)  # type: ignore[return-value]
+
+
+@primitive
+def run(program: T) -> T:
+    """An interpreter: its child is a program in another language's rules, and keeps the meaning it has there."""
+    return program
 
 
 @primitive
@@ -185,6 +203,11 @@ def int_(a: Bool) -> Int:
 
 
 @primitive
+def nonzero(a: Number) -> Bool:
+    return a != 0
+
+
+@primitive
 def fold(first: T, step: Annotated[Callable[..., T], binds(acc=T, item=Bool)], rows: Table) -> T:
     """Go through a row's flags from left to right."""
     for i, column in enumerate(rows.schema.columns):
@@ -193,5 +216,6 @@ def fold(first: T, step: Annotated[Callable[..., T], binds(acc=T, item=Bool)], r
     return first
 
 
-BUILTINS = {value.name: value for value in list(globals().values()) if isinstance(value, Primitive)}
+_HOMES = globals().copy(), vars(generators), vars(loops)
+BUILTINS = {value.name: value for home in _HOMES for value in home.values() if isinstance(value, Primitive)}
 BUILTINS |= LEARNING_RULES

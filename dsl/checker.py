@@ -22,7 +22,7 @@ class Signature(NamedTuple):
 
 def constant(production: Production) -> Any:
     """The number that an alternative such as `"2"` spells, or None."""
-    text = "".join(symbol.text for symbol in production.symbols)
+    text = "".join(symbol.text for symbol in production.symbols[len(production.selectors) :])
     if production.alias or production.children or not (match := DECIMAL.fullmatch(text)):
         return None
     is_int = IntTerminal.pattern.fullmatch(text) and abs(int(text)) <= INT_MAX
@@ -43,9 +43,10 @@ def check_structure(grammar: Grammar, primitives: Mapping[str, Primitive]) -> No
         elif alias in variables and not children:
             continue
         elif alias not in primitives:
+            fitting = [name for name, p in primitives.items() if len(p.parameters) == children]
             raise grammar.error(
                 production.line,
-                f"there is no primitive {alias!r}. {suggest(alias, primitives, most=60)} "
+                f"there is no primitive {alias!r}. {suggest(alias, fitting or primitives, most=60)} "
                 "Give your own with primitives=[...] or --primitives FILE.py.",
             )
         elif (wanted := len(primitives[alias].parameters)) != children:

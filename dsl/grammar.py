@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from lark import Tree, exceptions
@@ -21,6 +22,7 @@ MAX_SYMBOLS = 3_000  # in all those alternatives together
 SHIPPED = resources.files("grammars")
 
 _COMMENT_OR_TEXT = re.compile(r'"(?:\\.|[^"\\\n])*"|(?://|#)[^\n]*|(/)(?:\\.|[^/\\\n])+/')
+_SELECTOR = re.compile(r"\w+:")
 _COMPOUND_TERMINAL = r"^[ \t]*(%\w+[ \t]+)?_?[A-Z]\w*(\.-?\d+)?[ \t]*:(\\ *\r?\n|[^\nA-Z]|\n\s*\|)*+[A-Z]"
 
 
@@ -47,8 +49,14 @@ class Production:
         """Whether it is one child and nothing more."""
         return not self.alias and len(self.symbols) == len(self.children) == 1
 
+    @property
+    def selectors(self) -> tuple[str, ...]:
+        """The words such as "dnf:" with which it opens. The code chooses among those first."""
+        opening = takewhile(lambda symbol: symbol.literal and _SELECTOR.fullmatch(symbol.text), self.symbols)
+        return tuple(symbol.text for symbol in opening)
+
     def __str__(self) -> str:
-        body = " ".join(f'"{s.text}"' if s.literal else s.text for s in self.symbols)
+        body = " ".join(_quoted(s.text) if s.literal else s.text for s in self.symbols)
         return f"{self.rule}: {body}" + (f" -> {self.alias}" if self.alias else "")
 
 
@@ -79,7 +87,8 @@ def read_grammar(text: str, name: str) -> Grammar:
     defined = r"^[ \t]*(%(declare|import)\b.*\b{0}\b|{0}(\.\d+)?\s*:)"
     undeclared = [t for t in TERMINALS if not re.search(defined.format(t), bare, re.MULTILINE)]
     try:
-        source = f"{text}\n" + "".join(f"%declare {terminal}\n" for terminal in undeclared)
+        # Defined and not just declared, or Lark would give the name INT to the text "int".
+        source = f"{text}\n" + "".join(f"{terminal}: /{terminal}/\n" for terminal in undeclared)
         loaded = load_grammar(source, name, [], False)[0]
         _check_expansion(loaded, lambda rule, message: fail(_definition(rule), message))
         terminals, rules, _ = loaded.compile(["start"], set())
@@ -112,6 +121,35 @@ def read_grammar(text: str, name: str) -> Grammar:
         production = Production(str(rule.origin.name), symbols, rule.alias and str(rule.alias), 0)
         productions.append(replace(production, line=_place(production, bare)))
     return Grammar(name, text, tuple(productions))
+
+
+def write_grammar(name: str, description: str, productions: Sequence[Production]) -> Grammar:
+    """The grammar that `read_grammar` would make of these productions' text. Each rule's must be together."""
+    plain: dict[str, str] = {}  # a template's rules have names that cannot be written
+    for rule in dict.fromkeys(production.rule for production in productions):
+        plain[rule] = "_".join(re.findall(r"\w+", rule))
+        while list(plain.values()).count(plain[rule]) > 1:
+            plain[rule] += "_"
+    if len(plain) > MAX_RULES or len(productions) > MAX_ALTERNATIVES:
+        raise GrammarError(
+            f"{name} has more than the limit of {MAX_RULES} rules or {MAX_ALTERNATIVES} alternatives. "
+            "Make it of fewer parts."
+        )
+    lines, written = [f"// {' '.join(description.split())}"], list[Production]()
+    for production in productions:
+        rule = plain[production.rule]
+        symbols = tuple(
+            s if s.literal else Symbol(plain.get(s.text, s.text), False) for s in production.symbols
+        )
+        follows = bool(written) and written[-1].rule == rule
+        written.append(Production(rule, symbols, production.alias, len(lines) + 1))
+        text = str(written[-1])
+        lines.append(f"{' ' * len(rule)}|{text.removeprefix(f'{rule}:')}" if follows else text)
+    return Grammar(name, "\n".join(lines) + "\n", tuple(written))
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _check_expansion(loaded: Any, fail: Callable[[str, str], GrammarError]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dsl.errors import PrimitiveError
-from dsl.program import Leaf, Tree
+from dsl.program import Leaf, Node, Tree
 from dsl.rules import Alternative
 from dsl.table import Sample, Table
 from dsl.types import Type, Values, promote
@@ -20,6 +20,7 @@ class Scope:
     table: Table
     reference: Sample | None = None
     variables: Mapping[str, Values] = field(default_factory=dict)
+    meter: Callable[[int], None] | None = None  # told of each node that is run, and on how many rows
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,27 @@ class SubProgram:
 
     def __call__(self, rows: Table | None = None, /, **variables: Values) -> Values:
         table = self.scope.table if rows is None else rows
-        scope = Scope(table, self.scope.reference, {**self.scope.variables, **variables})
+        scope = Scope(table, self.scope.reference, {**self.scope.variables, **variables}, self.scope.meter)
         return promote(run(self.tree, scope), self.type)
 
 
 def run(tree: Tree, scope: Scope) -> Values:
+    while isinstance(tree, Node) and tree.alternative.passes_on:
+        tree = tree.children[0]
+    if scope.meter:
+        scope.meter(len(scope.table))
     if isinstance(tree, Leaf):
         return tree.terminal.evaluate(tree.value, scope.table)
     arguments: list[Any] = []
     for child, deferred in zip(tree.children, unevaluated(tree.alternative), strict=True):
         arguments.append(child if deferred else run(child, scope))
     return apply(tree.alternative, arguments, scope, len(scope.table))
+
+
+def _deferred(child: Tree | Callable[..., Values], kind: Type, scope: Scope) -> Callable[..., Values]:
+    if callable(child):
+        return lambda **variables: promote(child(**variables), kind)
+    return SubProgram(child, kind, scope)
 
 
 def unevaluated(alternative: Alternative) -> list[bool]:
@@ -53,9 +64,9 @@ def unevaluated(alternative: Alternative) -> list[bool]:
 
 
 def apply(alternative: Alternative, arguments: Sequence[Any], scope: Scope, rows: int) -> Values:
-    """An alternative's value, given its children's values, or their trees where they are sub-programs."""
+    """An alternative's value, given its children's values, or their trees or functions where they are sub-programs."""
     given: list[Values | Callable[..., Values]] = [
-        promote(argument, kind) if isinstance(argument, np.ndarray) else SubProgram(argument, kind, scope)
+        promote(argument, kind) if isinstance(argument, np.ndarray) else _deferred(argument, kind, scope)
         for argument, kind in zip(arguments, alternative.argument_types, strict=True)
     ]
     if primitive := alternative.primitive:
@@ -72,7 +83,7 @@ def apply(alternative: Alternative, arguments: Sequence[Any], scope: Scope, rows
             Type.REAL,
         ):
             values = values.astype(alternative.type.value)
-        values = np.broadcast_to(values, rows)
+        values = values if values.shape == (rows,) else np.broadcast_to(values, rows)
     else:
         values = arguments[0] if arguments else np.full(rows, alternative.constant, alternative.type.value)
     return promote(values, alternative.rule.type or alternative.type)

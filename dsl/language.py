@@ -3,16 +3,16 @@
 import math
 import os
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from dsl import code, printer
+from dsl import code, compose, printer
 from dsl.builtins import BUILTINS
 from dsl.checker import TypeChecker, check_structure, constant
 from dsl.column_tests import KEYWORDS, ColumnTestTerminal
 from dsl.errors import GrammarError, PrimitiveError, ProgramError, suggest
-from dsl.grammar import MAX_CHARACTERS, SHIPPED, TERMINALS, Production, read_grammar
+from dsl.grammar import MAX_CHARACTERS, SHIPPED, TERMINALS, Grammar, Production, read_grammar
 from dsl.interpreter import Scope, run
 from dsl.measure import Cost, Measure
 from dsl.names import Names
@@ -34,7 +34,7 @@ from dsl.terminals import (
     NumericTerminal,
     Terminal,
 )
-from dsl.types import Values
+from dsl.types import Type, Values
 
 _KINDS = (
     LabelTerminal,
@@ -49,24 +49,27 @@ _KINDS = (
 
 
 class Language:
-    def __init__(self, text: str, primitives: Iterable[Primitive] = (), name: str = "grammar") -> None:
+    def __init__(
+        self, text: str | Grammar, primitives: Iterable[Primitive] = (), name: str = "grammar"
+    ) -> None:
         """A language from the text of a Lark grammar. The user's primitives take precedence."""
-        self.text, self.name, self.own_primitives = text, name, tuple(primitives)
-        for primitive in self.own_primitives:
-            if not isinstance(primitive, Primitive):
-                raise PrimitiveError(f"{primitive!r} is not a primitive. Decorate it with @primitive.")
-        self.primitives = BUILTINS | {primitive.name: primitive for primitive in self.own_primitives}
-        self.grammar = _read(text, name)
+        self.own_primitives = tuple(primitives)
+        self.primitives = _with_builtins(self.own_primitives)
+        self.grammar = text if isinstance(text, Grammar) else _read(text, name)
+        self.text, self.name = self.grammar.text, self.grammar.name
         check_structure(self.grammar, self.primitives)
-        types = {kind.name: kind.type for kind in _KINDS}
-        TypeChecker(self.grammar, self.primitives, types).signatures(list(self.grammar.productions))
-        self.parser = _parser(self.grammar)
+        checker = TypeChecker(self.grammar, self.primitives, {kind.name: kind.type for kind in _KINDS})
+        self.signatures = checker.signatures(list(self.grammar.productions))
+        if not isinstance(text, Grammar):  # text may hold conflicts, which building the parser reports
+            _parser(self.grammar)
+
+    @cached_property
+    def parser(self) -> Parser:
+        return _parser(self.grammar)
 
     @classmethod
-    def load(
-        cls, source: "str | os.PathLike[str] | Language", primitives: Iterable[Primitive] = ()
-    ) -> "Language":
-        """A shipped language by its name, or a .lark file by its path."""
+    def load(cls, source: "Source", primitives: Iterable[Primitive] = ()) -> "Language":
+        """A shipped language by its name, a .lark file by its path, or a union of those, as in "dnf+tree"."""
         if isinstance(source, Language):
             extra = tuple(primitives)
             return cls(source.text, source.own_primitives + extra, source.name) if extra else source
@@ -74,6 +77,8 @@ class Language:
             raise GrammarError(f"A language is a name, a path or a Language, but this is {source!r}.")
         if source in cls.shipped():
             return cls((SHIPPED / f"{source}.lark").read_text("utf-8"), primitives, str(source))
+        if isinstance(source, str) and "+" in source and not os.path.exists(source):
+            return cls.union(*map(str.strip, source.split("+")), primitives=primitives)
         try:
             with open(source, encoding="utf-8-sig") as file:
                 text = file.read(MAX_CHARACTERS + 1)
@@ -85,6 +90,52 @@ class Language:
         except UnicodeDecodeError:
             raise GrammarError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
         return cls(text, primitives, Path(source).name)
+
+    @classmethod
+    def union(cls, *members: "Source", primitives: Iterable[Primitive] = ()) -> "Language":
+        """A selector of ⌈log2 k⌉ bits for k members, and then a program of the one that it names."""
+        if not members:
+            raise GrammarError("A union needs at least one language.")
+        primitives = tuple(primitives)
+        loaded = [cls.load(member, primitives) for member in members]
+        name = "+".join(language.name for language in loaded)
+        return cls(compose.union([language.grammar for language in loaded], name), _shared(loaded))
+
+    @classmethod
+    def from_operators(
+        cls, operators: Iterable[str | Primitive], leaves: str | Iterable[str] = "FLAG"
+    ) -> "Language":
+        """The formulas that some Boolean operators, built in or your own, make of FLAG or TEST."""
+        given = (
+            [part.strip() for part in operators.split(",")] if isinstance(operators, str) else list(operators)
+        )
+        own = [operator for operator in given if not isinstance(operator, str)]
+        known = _with_builtins(own)
+        names = list(
+            dict.fromkeys(operator if isinstance(operator, str) else operator.name for operator in given)
+        )
+        kinds = [leaves] if isinstance(leaves, str) else list(dict.fromkeys(leaves))
+        return cls(compose.of_operators(names, kinds, known), own)
+
+    def running(self, guest: "Source", rule: str = "start") -> "Language":
+        """This language, with `run guest[...]` as one more alternative of a rule: an interpreter for the guest."""
+        guest = self.load(guest, self.own_primitives) if not isinstance(guest, Language) else guest
+        kinds = {signature.result for p, signature in self.signatures.items() if p.rule == rule}
+        if not kinds:
+            rules = dict.fromkeys(production.rule for production in self.grammar.productions)
+            raise GrammarError(f"{self.name} has no rule {rule!r}. {suggest(rule, rules)}")
+        entries: dict[Type, list[Production]] = {}
+        for production, signature in guest.signatures.items():
+            if production.rule == "start" and signature.result in kinds:
+                entries.setdefault(signature.result, []).append(production)
+        if not entries:
+            raise GrammarError(
+                f"The rule {rule} of {self.name} gives {' or '.join(sorted(map(str, kinds)))}, and no program of "
+                f"{guest.name} does. Name another rule, or take the union of the two."
+            )
+        name = f"{self.name} running {guest.name}"
+        grammar = compose.hosting(self.grammar, rule, guest.grammar, list(entries.values()), name)
+        return type(self)(grammar.text, _shared([self, guest]), name)
 
     @staticmethod
     def shipped() -> list[str]:
@@ -119,6 +170,32 @@ class Language:
         return f"<Language {self.name}>"
 
 
+Source = str | os.PathLike[str] | Language
+
+
+def _with_builtins(own: Iterable[Any]) -> dict[str, Primitive]:
+    known = dict(BUILTINS)
+    for primitive in own:
+        if not isinstance(primitive, Primitive):
+            raise PrimitiveError(f"{primitive!r} is not a primitive. Decorate it with @primitive.")
+        known[primitive.name] = primitive
+    return known
+
+
+def _shared(languages: list[Language]) -> list[Primitive]:
+    """The primitives of their own that some languages use. Each alias must keep its meaning among the others."""
+    meanings: dict[str, Primitive] = {}
+    for language in languages:
+        for alias in (
+            p.alias for p in language.grammar.productions if p.alias and p.alias in language.primitives
+        ):
+            if meanings.setdefault(alias, language.primitives[alias]) is not language.primitives[alias]:
+                raise GrammarError(
+                    f"{alias!r} names two different primitives in these languages. Rename one."
+                )
+    return [primitive for alias, primitive in meanings.items() if primitive is not BUILTINS.get(alias)]
+
+
 # A grammar is read once, however many fits use it.
 _read = lru_cache(maxsize=64)(read_grammar)
 _parser = lru_cache(maxsize=64)(Parser)
@@ -133,7 +210,8 @@ class BoundLanguage:
         self.language, self.schema, self.reference = language, schema, reference
         self.int_range = None if int_range is None else (int(int_range[0]), int(int_range[1]))
         self.name, self.grammar, self.outputs = language.name, language.grammar, Outputs(schema)
-        self.reserved = {*language.parser.literals.values(), *KEYWORDS, *TERMINALS}
+        self.literals = {s.text for p in self.grammar.productions for s in p.symbols if s.literal}
+        self.reserved = {*self.literals, *KEYWORDS, *TERMINALS}
         self.column_names = Names([column.name for column in schema.columns], self.reserved)
         labels = LabelTerminal(schema, self.reserved)
         self.class_names = labels.names
@@ -161,6 +239,7 @@ class BoundLanguage:
                 f"{self.name} needs a {' or '.join(sorted(lacking))} column, and this table has none. "
                 "Choose another language, or correct the columns' types."
             )
+        kept = self._unrefused(kept)
         checker = TypeChecker(self.grammar, self.language.primitives, present)
         signatures = checker.signatures(kept)
         results = {p: checker.types.get("start") or signatures[p].result for p in kept if p.rule == "start"}
@@ -191,6 +270,20 @@ class BoundLanguage:
             alternatives[production] = alternative
         return alternatives
 
+    def _unrefused(self, productions: list[Production]) -> list[Production]:
+        """Without the alternatives of start that can reach a primitive which refuses this table."""
+        named = {p: self.language.primitives.get(p.alias or "") for p in productions}
+        reasons = {p: why for p, f in named.items() if f and f.refuses and (why := f.refuses(self.schema))}
+        if not reasons:
+            return productions
+        inner = [
+            p for p in productions if p.rule != "start" or any("start" in q.children for q in productions)
+        ]
+        tops = [p for p in productions if p.rule == "start" and not reasons.keys() & used([p, *inner])]
+        if not tops:
+            raise GrammarError(f"{self.name} {next(iter(reasons.values()))}")
+        return used([*tops, *(p for p in productions if p.rule != "start")])
+
     @property
     def reads_reference(self) -> bool:
         return any(a.primitive and a.primitive.reads_reference for a in self.alternatives.values())
@@ -220,7 +313,7 @@ class BoundLanguage:
 
         def derive(rule: Rule, depth: int) -> Node:
             check_depth(depth)
-            alternative = rule.alternatives[reader.choice(len(rule.alternatives))]
+            alternative = rule.decode(reader)
             children: list[Tree] = [
                 derive(child, depth + 1) if isinstance(child, Rule) else Leaf(child, child.decode(reader))
                 for child in alternative.children

@@ -2,17 +2,19 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints, overload
 
 import numpy as np
 
 from dsl.errors import MDLError, PrimitiveError
+from dsl.schema import Schema
 from dsl.table import Sample, Table
 from dsl.types import Type, Values, spread
 
 Slot = Type | TypeVar
 Inverse = Callable[[Values, Values], Values]
+Domain = Callable[[Table], tuple[str, Values]]
 
 
 class binds:
@@ -42,6 +44,8 @@ class Primitive:
     work: int = 1  # for each row, as a multiple of the work of an addition
     # If it reads the reference set: the further work of a call, given how many rows and reference rows.
     reference_work: Callable[[int, int], int] = one_pass
+    refuses: Callable[[Schema], str | None] | None = None  # why it cannot serve a table, if it cannot
+    domain: Domain | None = None  # its one variable, and all the values that it gives it on these rows
     parameters: list[Parameter] = field(init=False, default_factory=list)
     context: dict[str, type] = field(init=False, default_factory=dict)  # the parameters that are not children
     result: Slot = field(init=False)
@@ -73,14 +77,7 @@ class Primitive:
         return self.function(*arguments, **named)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Primitive, (
-            self.name,
-            self.function,
-            self.strict,
-            self.inverses,
-            self.work,
-            self.reference_work,
-        )
+        return Primitive, tuple(getattr(self, option.name) for option in fields(self) if option.init)
 
     @property
     def plain(self) -> bool:
@@ -167,6 +164,8 @@ def primitive(
     inverses: tuple[Inverse, ...] = ...,
     work: int = ...,
     reference_work: Callable[[int, int], int] = ...,
+    refuses: Callable[[Schema], str | None] | None = ...,
+    domain: Domain | None = ...,
 ) -> Callable[[Callable[..., Any]], Primitive]: ...
 def primitive(function: Any = None, /, *, name: str | None = None, **options: Any) -> Any:
     """Make a primitive of an annotated numpy function. Its name, less a trailing underscore, is the alias.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 from dsl import code
@@ -18,6 +19,30 @@ class Rule:
     name: str
     type: Type | None  # None for a start rule that mixes types
     alternatives: list["Alternative"] = field(default_factory=list)
+
+    @cached_property
+    def choices(self) -> list[tuple[tuple[int, int], ...]]:
+        """For each alternative, the choices that single it out, as (which, of how many): selectors, then itself."""
+        paths = [(*a.production.selectors, a) for a in self.alternatives]
+        options: dict[tuple[object, ...], dict[object, int]] = {}
+        for path in paths:
+            for depth, step in enumerate(path):
+                places = options.setdefault(path[:depth], {})
+                places.setdefault(step, len(places))
+        return [
+            tuple(
+                (options[path[:depth]][step], len(options[path[:depth]])) for depth, step in enumerate(path)
+            )
+            for path in paths
+        ]
+
+    def decode(self, reader: code.Reader) -> "Alternative":
+        left, depth = list(zip(self.choices, self.alternatives, strict=True)), 0
+        while len(left) > 1:
+            which = reader.choice(left[0][0][depth][1])
+            left = [(choices, alternative) for choices, alternative in left if choices[depth][0] == which]
+            depth += 1
+        return left[0][1]
 
     def __repr__(self) -> str:
         return f"Rule({self.name})"
@@ -37,9 +62,14 @@ class Alternative:
     variable: str | None = None
     constant: Any = None
 
-    @property
+    @cached_property
     def codeword(self) -> str:
-        return code.choice(self.index, len(self.rule.alternatives))
+        return "".join(code.choice(*choice) for choice in self.rule.choices[self.index])
+
+    @cached_property
+    def passes_on(self) -> bool:
+        """Whether its value is its child's, just as that is."""
+        return bool(self.children) and not self.primitive and self.children[0].type is self.rule.type
 
     def __repr__(self) -> str:
         return f"Alternative({self.production})"

@@ -1,6 +1,7 @@
 """Rows, encoded under a schema: what programs run on."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
@@ -19,7 +20,7 @@ from dsl.schema import (
     is_named,
     number_columns,
 )
-from dsl.types import Label, Object
+from dsl.types import Int, Label, Object, as_integers
 
 UNSEEN = -1  # a level that the schema lacks: equal to nothing, yet not missing
 
@@ -68,6 +69,17 @@ class Table:
         objects[np.isnan(self.cells[i])] = None
         return objects
 
+    @cached_property
+    def integers(self) -> Int:
+        """[column, row]: each cell as a whole number, or undefined. A category gives its value, not its index."""
+        cells = self.cells.copy()
+        for i, column in enumerate(self.schema.columns):
+            if column.kind == "category":
+                cells[i] = list(map(number_cell, self.objects[i]))
+            elif column.kind == "flag":
+                cells[i] = np.sign(cells[i].clip(0))
+        return as_integers(cells)
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -110,6 +122,10 @@ def flag_cell(value: Any) -> float:
     """Positive for true. A number stays as it is, as in a column that is stored as numbers."""
     truth = value if isinstance(value, Real) else as_flag(value)
     return UNSEEN if truth is None else float(truth)
+
+
+def number_cell(value: Any) -> float:
+    return float(value) if isinstance(value, Real) and -(2**53) <= float(value) <= 2**53 else np.nan
 
 
 def _encode(values: list[Any], column: Column) -> Any:

@@ -13,7 +13,7 @@ from dsl.errors import GrammarError
 from dsl.names import Names
 from dsl.schema import Schema
 from dsl.table import Table
-from dsl.types import Type, Values
+from dsl.types import Type, Values, as_integers
 
 Choices = list[tuple[str, str]]  # what was chosen, and the bits that say so
 INT_MAX = 2**63 - 1
@@ -158,11 +158,6 @@ class AxisTerminal(Named):
 
     def evaluate(self, value: int, table: Table) -> Values:
         return np.full(len(table), value, np.int64)
-
-
-def as_integers(cells: Values) -> Values:
-    whole = (cells == np.rint(cells)) & (np.abs(cells) <= 2**53)
-    return np.where(whole, cells, Type.INT.undefined).astype(np.int64)
 
 
 class IntTerminal(Terminal):

@@ -68,3 +68,8 @@ def join(a: Type | None, b: Type | None) -> Type | None:
 def promote(values: Values, to: Type) -> Values:
     """An Int serves wherever a Real is wanted."""
     return values if values.dtype == to.value else np.where(is_undefined(values), np.nan, values)
+
+
+def as_integers(cells: Values) -> Values:
+    whole = (cells == np.rint(cells)) & (np.abs(cells) <= 2**53)
+    return np.where(whole, cells, Type.INT.undefined).astype(np.int64)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsl import Sample, Table
+from dsl import Sample, Table, loops
 from dsl.builtins import BUILTINS
 from dsl.program import Leaf
 from dsl.rules import Rule
@@ -30,6 +30,7 @@ STRICT = {
     "nand": lambda a, b: not (a and b),
     "nor": lambda a, b: not (a or b),
     "implies": lambda a, b: b or not a,
+    "nimplies": lambda a, b: a and not b,
     "iff": lambda a, b: a == b,
     **{name: getattr(operator, name) for name in ("eq", "le", "lt", "ge", "gt", "add", "sub", "mul", "neg")},
     "div": lambda a, b: a / b if b else None,
@@ -39,9 +40,12 @@ STRICT = {
     "min": min,
     "max": max,
     "int": int,
+    "nonzero": bool,
+    "run": lambda value: value,
 }
 LENIENT = {
     "if": lambda condition, then, otherwise: then if condition else otherwise,
+    "ternary": lambda then, condition, otherwise: then if condition else otherwise,
     "ne": lambda a, b: a is None or b is None or a != b,
 }
 RELATIONS = {
@@ -125,6 +129,8 @@ def node_meaning(alternative, children, reference):
             return None
         if primitive is BUILTINS["fold"]:
             return _fold(*arguments, alternative.type, row)
+        if primitive is BUILTINS.get(primitive.name) and primitive.name in _ON_ROW:
+            return _ON_ROW[primitive.name](row, *arguments)
         if primitive is BUILTINS.get(primitive.name) and primitive.name in _SCALAR:
             return _SCALAR[primitive.name](*arguments)
         if primitive is BUILTINS.get(primitive.name) and primitive.name in reference_oracle.RULES:
@@ -143,6 +149,58 @@ def _fold(acc, step, kind, row):
             variables = {**row.variables, "acc": acc, "item": cell == 1}
             acc = settle(step.run(row._replace(variables=variables)), kind)
     return acc
+
+
+def _with(row, **variables):
+    return row._replace(variables=row.variables | variables)
+
+
+def _integers(row):
+    cells = [row.table.column(i)[row.index] for i in range(len(row.cells))]
+    return [None if cell is None else int(cell) for cell in cells]
+
+
+def _cell(row, index):
+    cells = _integers(row)
+    return cells[index] if -len(cells) <= index < len(cells) else None
+
+
+def _generator(combine):
+    def run(row, body):
+        items = [body.run(_with(row, v=v)) for v in _integers(row)]
+        return None if None in items else combine(items)
+
+    return run
+
+
+def _loop(row, value, goes_on, step):
+    """The outermost loop opens the account from which every step inside it is paid."""
+    account = row.variables.get("steps left") or [loops.STEPS]
+    for turn in itertools.count(1):
+        inside = _with(row, so_far=value, **{"steps left": account})
+        if value is None or account[0] < 0 or not goes_on(inside, turn):
+            return None if account[0] < 0 else value
+        account[0] -= 1
+        value = step(inside, turn)
+
+
+_ON_ROW = {
+    "cell": _cell,
+    "width": lambda row: len(row.cells),
+    "sum": _generator(sum),
+    "how_many": _generator(sum),
+    "largest": _generator(max),
+    "smallest": _generator(min),
+    "any": _generator(any),
+    "all": _generator(all),
+    "repeat": lambda row, first, times, step: _loop(
+        row, first, lambda _, turn: turn <= times, lambda inside, turn: step.run(_with(inside, turn=turn))
+    ),
+    "while": lambda row, first, test, step: _loop(
+        row, first, lambda inside, _: test.run(inside), lambda inside, _: step.run(inside)
+    ),
+    "branch": lambda row, condition, then, otherwise: (then if condition else otherwise).run(row),
+}
 
 
 def _array(values, kind):
@@ -282,7 +340,13 @@ class Oracle:
 
     def price(self, alternative):
         if not self.costs:
-            return choice_bits(len(alternative.rule.alternatives))
+            own, bits = alternative.production.selectors, 0
+            for depth in range(len(own) + 1):
+                rivals = [
+                    a for a in alternative.rule.alternatives if a.production.selectors[:depth] == own[:depth]
+                ]
+                bits += choice_bits(len({(*a.production.selectors, a)[depth] for a in rivals}))
+            return bits
         if alternative.children and not alternative.production.alias:
             return 0
         return self._cost(alternative.production.alias, "operators" if alternative.children else "leaves")

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from dsl.table import flag_cell
-from dsl.terminals import as_integers
-from dsl.types import Type, Values, promote, spread
+from dsl.table import flag_cell, number_cell
+from dsl.types import Type, Values, as_integers, promote, spread
 
 
 def missing(cell: Any) -> bool:
@@ -52,10 +51,16 @@ def column(value: Any) -> Values:
 
 
 def table(*cells: tuple[str, Any]) -> Any:
-    """As much of a one-row table as a fold reads: each column's kind, and the flags."""
+    """As much of a one-row table as primitives read: each column's kind, the flags and the whole numbers."""
     columns = [SimpleNamespace(kind=kind) for kind, _ in cells]
     flags = [[kind == "flag" and flag(cell)] for kind, cell in cells]
-    return SimpleNamespace(schema=SimpleNamespace(columns=columns), cells=np.array(flags, float))
+    read: dict[str, Callable[[Any], Any]] = {"flag": flag, "numeric": numeric, "category": number_cell}
+    numbers = [[math.nan if missing(cell) else read[kind](cell)] for kind, cell in cells]
+    return SimpleNamespace(
+        schema=SimpleNamespace(columns=columns),
+        cells=np.array(flags, float),
+        integers=as_integers(np.array(numbers, float)),
+    )
 
 
 def on_one_row(strict: bool) -> Callable[..., Any]:
