@@ -3,8 +3,9 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,16 +21,21 @@ from enumerator.plan import Form, Sort, Table, View
 from enumerator.shelf import Block, Origin, Shelf
 from enumerator.watch import Watch
 
+if TYPE_CHECKING:
+    from enumerator.bodies import Bodies
+
 CELLS = 2**16  # in a block, so that numpy's temporaries stay in cache
 LEVEL_BYTES = 2**28  # a level of values that may be larger is made anew whenever it is needed
 SMALL_LEVEL = 3_000  # candidates: banking so few is quicker than any search among them
 CALL = 30_000  # the work of one trip through Python
+NODE = 5_000  # and of running one node of a sub-program
 
 
 class Bank:
     def __init__(self, lengths: Lengths, layout: Layout, watch: Watch) -> None:
         self.plan, self.lengths, self.layout, self.watch = lengths.plan, lengths, layout, watch
         self.shelves: dict[Sort, Shelf] = {}
+        self.bodies: dict[Sort, Bodies] = {}  # of the sub-programs that can be merged
         self._streamed: set[Sort] = set()
         self._checked: set[Form] = set()
         self.calls = Calls(self)
@@ -83,6 +89,8 @@ class Bank:
         )
 
     def count_candidates(self, sort: Sort, length: int) -> int:
+        if inner := self.bodies.get(sort):
+            return inner.count(inner.plan.roots[0], length)
         if not sort.forms:
             catalogue = self.lengths.catalogue if self.lengths.is_test(sort) else None
             return catalogue.count(length) if catalogue else self.lengths.listing.count(sort.symbol, length)
@@ -139,16 +147,25 @@ class Bank:
         if form.table:
             return max(CELLS // self.layout.words, 1)
         primitive = form.alternative and form.alternative.primitive
-        return 1 if primitive and not primitive.plain else max(CELLS // len(self.layout), 1)
+        if primitive is None or primitive.plain:
+            return max(CELLS // len(self.layout), 1)
+        # The others are handed the table once for each program, and a sub-program may run on it many times.
+        runs = any(child.view is View.SYNTAX and child not in self.bodies for child in form.children)
+        cells = CELLS // 64 if runs else CELLS
+        return max(cells // max(self.plan.scope.table.cells.size, 1), 1)
 
     def _parts(self, sorts: Sequence[Sort], shares: Sequence[int], size: int) -> Iterator[list[Block]]:
         """Slices of the children's levels, such that each product of slices has at most `size` programs."""
         if not sorts:
             yield []
             return
-        for block in self.blocks(sorts[-1], shares[-1]):
-            for start in range(0, len(block.values), size):
-                part = Block(block.values[start : start + size], partial(_shifted, block.origin, start))
+        sort, inner = sorts[-1], self.bodies.get(sorts[-1])
+        step = 1 if sort.view is View.SYNTAX and not inner else size
+        for block in (
+            inner.blocks(inner.plan.roots[0], shares[-1]) if inner else self.blocks(sort, shares[-1])
+        ):
+            for start in range(0, len(block.values), step):
+                part = Block(block.values[start : start + step], partial(_shifted, block.origin, start))
                 for others in self._parts(sorts[:-1], shares[:-1], size // len(part.values)):
                     yield [*others, part]
 
@@ -165,7 +182,10 @@ class Bank:
         assert form.alternative
         rows, sizes, arguments = len(self.layout), [len(part.values) for part in parts], list[Any]()
         for i, (child, part) in enumerate(zip(form.children, parts, strict=True)):
-            if child.view is View.SYNTAX:
+            if child in self.bodies:
+                which = np.indices((*sizes, rows), sparse=True)[i]
+                arguments.append(self.bodies[child].as_function(part, np.broadcast_to(which, (*sizes, rows))))
+            elif child.view is View.SYNTAX:
                 arguments.append(part.values[0, 0])
             else:
                 values = self.layout.unpack(part.values) if child.packed else part.values
@@ -176,8 +196,18 @@ class Bank:
         primitive, cells = form.alternative.primitive, math.prod(sizes) * rows
         slow = 30 if Type.OBJECT in (form.alternative.type, *form.alternative.argument_types) else 1
         self.watch.spend(2 * CALL + cells * slow * (2 + (primitive.work if primitive else 0)))
-        self.check_rowwise(form, arguments)
-        return apply(form.alternative, arguments, self.plan.scope, cells).reshape(-1, rows)
+        firsts = zip(arguments, parts, strict=True)
+        self.check_rowwise(form, [part.origin(0) if callable(a) else a for a, part in firsts])
+        table = self.plan.scope.table
+        if primitive and not primitive.plain and cells > rows:
+            table = table.take(np.arange(cells) % rows)
+            self.watch.spend(4 * table.cells.size)
+        runs: list[int] = []
+        values = apply(
+            form.alternative, arguments, replace(self.plan.scope, table=table, meter=runs.append), cells
+        )
+        self.watch.spend(NODE * len(runs) + 3 * sum(runs))
+        return values.reshape(-1, rows)
 
     def check_rowwise(self, form: Form, arguments: list[Any]) -> None:
         """The first call of a user's primitive is tried on some rows, and again on fewer in another order."""

@@ -7,6 +7,7 @@ from dsl.interpreter import Scope
 from dsl.rules import reachable
 from dsl.table import UNSEEN
 from enumerator.bank import Bank
+from enumerator.bodies import banks_of_bodies
 from enumerator.catalogue import Catalogue
 from enumerator.layout import Layout
 from enumerator.lengths import Lengths
@@ -17,7 +18,7 @@ from enumerator.shelf import Block, Shelf
 from enumerator.watch import Watch
 
 
-def open_bank(problem: Problem, watch: Watch) -> Bank:
+def open_bank(problem: Problem, watch: Watch, view: View = View.RIGHT, kind: type[Bank] = Bank) -> Bank:
     language = problem.language
     measure = language.measure(problem.cost)
     names = {child for production in language.alternatives for child in production.children}
@@ -25,7 +26,7 @@ def open_bank(problem: Problem, watch: Watch) -> Bank:
         problem.sample, problem.weights, by_class="LABEL" in names or len(language.schema.classes) <= 2
     )
     table, reference = layout.sample.table, language.reference
-    plan = Plan(language, measure, Scope(table, reference))
+    plan = Plan(language, measure, Scope(table, reference), view)
     # A sub-program may run on the reference rows too, so its thresholds must separate those as well.
     seen = (
         table
@@ -37,7 +38,9 @@ def open_bank(problem: Problem, watch: Watch) -> Bank:
     on_rows = any(sort.symbol is test and sort.view is View.TRUTH for sort in plan.sorts)
     listing = Listing(measure, seen)
     lengths = Lengths(plan, listing, Catalogue(test, table, measure, watch) if on_rows else None)
-    return Bank(lengths, layout, watch)
+    bank = kind(lengths, layout, watch)
+    bank.bodies = banks_of_bodies(bank)
+    return bank
 
 
 def least_possible_errors(layout: Layout) -> int:

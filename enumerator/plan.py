@@ -80,20 +80,27 @@ class Form:
 
 
 class Plan:
-    def __init__(self, language: BoundLanguage, measure: Measure, scope: Scope) -> None:
+    def __init__(
+        self,
+        language: BoundLanguage,
+        measure: Measure,
+        scope: Scope,
+        view: View = View.RIGHT,
+        start: Rule | None = None,
+    ) -> None:
         self.language, self.measure, self.scope = language, measure, scope
         self.sorts: list[Sort] = []
         self._known: dict[tuple[Rule | Terminal, View], Sort] = {}
         self._label_tables = self._read_label_tables()
-        start = language.start
+        start = start or language.start
         if start.type:
-            self.roots = [self.sort(start, View.RIGHT)]
+            self.roots = [self.sort(start, view)]
         else:  # each type that start mixes has its own goal
             kinds = dict.fromkeys(alternative.type for alternative in start.alternatives)
             parts = [
                 Rule(start.name, kind, [a for a in start.alternatives if a.type is kind]) for kind in kinds
             ]
-            self.roots = [self.sort(part, View.RIGHT) for part in parts]
+            self.roots = [self.sort(part, view) for part in parts]
         # A whole number that must come out exactly is sought by value.
         self.values = {r: self.sort(r.symbol, View.VALUE) for r in self.roots if r.symbol.type is Type.INT}
 
