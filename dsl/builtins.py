@@ -83,7 +83,7 @@ def ternary(then: T, condition: Bool, otherwise: T) -> T:
 
 @primitive
 def run(program: T) -> T:
-    """An interpreter: its child is a program in another language's rules, and keeps the meaning it has there."""
+    """An interpreter: its child is another language's program, and keeps the meaning that it has there."""
     return program
 
 

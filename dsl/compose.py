@@ -13,7 +13,7 @@ from dsl.types import Type
 
 
 def union(members: Sequence[Grammar], name: str) -> Grammar:
-    """Each member's programs behind a selector. Only start may mix types, so it takes over their starts' alternatives."""
+    """Only start may mix types, so where it can it takes over the alternatives of its members' starts."""
     tops, rest = list[Production](), list[Production]()
     for tag, member in zip(_tags(member.name for member in members), members, strict=True):
         own, start = _renamed(member.productions, tag)
@@ -28,7 +28,7 @@ def union(members: Sequence[Grammar], name: str) -> Grammar:
 
 
 def hosting(host: Grammar, rule: str, guest: Grammar, entries: list[list[Production]], name: str) -> Grammar:
-    """The host, in which a rule may also run the guest's programs. `entries` has those of its start, by type."""
+    """The host, in which a rule may also run the guest. `entries` are the guest's starts, by type."""
     tag, productions = _tags([guest.name])[0], list(host.productions)
     while any(production.rule.startswith(f"{tag}__") for production in productions):
         tag += "2"

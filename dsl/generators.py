@@ -80,9 +80,9 @@ def how_many(test: Test, rows: Table) -> Int:
 
 @generator
 def any_(test: Test, rows: Table) -> Bool:
-    return _each(test, rows).any(axis=0)
+    return np.logical_or.reduce(_each(test, rows))
 
 
 @generator
 def all_(test: Test, rows: Table) -> Bool:
-    return _each(test, rows).all(axis=0)
+    return np.logical_and.reduce(_each(test, rows))

@@ -64,7 +64,7 @@ def unevaluated(alternative: Alternative) -> list[bool]:
 
 
 def apply(alternative: Alternative, arguments: Sequence[Any], scope: Scope, rows: int) -> Values:
-    """An alternative's value, given its children's values, or their trees or functions where they are sub-programs."""
+    """An alternative's value, given its children's. A sub-program is given as a tree or a function."""
     given: list[Values | Callable[..., Values]] = [
         promote(argument, kind) if isinstance(argument, np.ndarray) else _deferred(argument, kind, scope)
         for argument, kind in zip(arguments, alternative.argument_types, strict=True)

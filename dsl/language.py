@@ -118,7 +118,7 @@ class Language:
         return cls(compose.of_operators(names, kinds, known), own)
 
     def running(self, guest: "Source", rule: str = "start") -> "Language":
-        """This language, with `run guest[...]` as one more alternative of a rule: an interpreter for the guest."""
+        """This language with an interpreter for another: a rule gains the alternative `run guest[...]`."""
         guest = self.load(guest, self.own_primitives) if not isinstance(guest, Language) else guest
         kinds = {signature.result for p, signature in self.signatures.items() if p.rule == rule}
         if not kinds:
@@ -130,8 +130,8 @@ class Language:
                 entries.setdefault(signature.result, []).append(production)
         if not entries:
             raise GrammarError(
-                f"The rule {rule} of {self.name} gives {' or '.join(sorted(map(str, kinds)))}, and no program of "
-                f"{guest.name} does. Name another rule, or take the union of the two."
+                f"The rule {rule} of {self.name} gives {' or '.join(sorted(map(str, kinds)))}, and no "
+                f"program of {guest.name} does. Name another rule, or take the union of the two."
             )
         name = f"{self.name} running {guest.name}"
         grammar = compose.hosting(self.grammar, rule, guest.grammar, list(entries.values()), name)
@@ -183,7 +183,7 @@ def _with_builtins(own: Iterable[Any]) -> dict[str, Primitive]:
 
 
 def _shared(languages: list[Language]) -> list[Primitive]:
-    """The primitives of their own that some languages use. Each alias must keep its meaning among the others."""
+    """The primitives of their own that some languages use. Each alias must keep one meaning."""
     meanings: dict[str, Primitive] = {}
     for language in languages:
         for alias in (

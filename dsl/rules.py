@@ -22,7 +22,7 @@ class Rule:
 
     @cached_property
     def choices(self) -> list[tuple[tuple[int, int], ...]]:
-        """For each alternative, the choices that single it out, as (which, of how many): selectors, then itself."""
+        """For each alternative, (which, of how many) for each of its selectors and then for itself."""
         paths = [(*a.production.selectors, a) for a in self.alternatives]
         options: dict[tuple[object, ...], dict[object, int]] = {}
         for path in paths:

@@ -71,7 +71,7 @@ class Table:
 
     @cached_property
     def integers(self) -> Int:
-        """[column, row]: each cell as a whole number, or undefined. A category gives its value, not its index."""
+        """[column, row]: each cell as a whole number, or undefined. A category gives its own value."""
         cells = self.cells.copy()
         for i, column in enumerate(self.schema.columns):
             if column.kind == "category":

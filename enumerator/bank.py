@@ -147,7 +147,7 @@ class Bank:
         if form.table:
             return max(CELLS // self.layout.words, 1)
         primitive = form.alternative and form.alternative.primitive
-        if primitive is None or primitive.plain:
+        if not primitive or primitive.plain:
             return max(CELLS // len(self.layout), 1)
         # The others are handed the table once for each program, and a sub-program may run on it many times.
         runs = any(child.view is View.SYNTAX and child not in self.bodies for child in form.children)

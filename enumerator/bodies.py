@@ -23,7 +23,7 @@ from enumerator.shelf import Block
 
 class Bodies(Bank):
     def as_function(self, block: Block, which: Values) -> Callable[..., Values]:
-        """One sub-program that stands for many: on each row, it looks up the value of the one that `which` names."""
+        """One sub-program that stands for many: on each row it is the one that `which` names."""
         ((name, domain),) = self.plan.scope.variables.items()
         values = self.layout.unpack(block.values) if self.plan.roots[0].packed else block.values
         cells, starts = values.ravel(), which.ravel() * len(domain)
@@ -42,7 +42,11 @@ def banks_of_bodies(bank: Bank) -> dict[Sort, Bodies]:
         if sort.view is not View.SYNTAX or not isinstance(rule := sort.symbol, Rule):
             continue
         domains = {primitive and primitive.domain for children, primitive in calls if sort in children}
-        if len(domains) == 1 and (domain := domains.pop()) and all(map(_blind, reachable(rule, _below))):
+        if (
+            len(domains) == 1
+            and (domain := domains.pop())
+            and all(map(_blind, reachable(sort.symbol, _below)))
+        ):
             name, values = domain(plan.scope.table)
             variables = {name: np.unique(values)}
             points = np.zeros(len(variables[name]), np.int32)
