@@ -20,7 +20,7 @@ class Scope:
     table: Table
     reference: Sample | None = None
     variables: Mapping[str, Values] = field(default_factory=dict)
-    meter: Callable[[int], None] | None = None  # told of each node that is run, and on how many rows
+    meter: Callable[[int], None] | None = None  # told the rows of each node that runs under a variable
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class SubProgram:
 def run(tree: Tree, scope: Scope) -> Values:
     while isinstance(tree, Node) and tree.alternative.passes_on:
         tree = tree.children[0]
-    if scope.meter:
+    if scope.meter and scope.variables:
         scope.meter(len(scope.table))
     if isinstance(tree, Leaf):
         return tree.terminal.evaluate(tree.value, scope.table)

@@ -28,7 +28,6 @@ CELLS = 2**16  # in a block, so that numpy's temporaries stay in cache
 LEVEL_BYTES = 2**28  # a level of values that may be larger is made anew whenever it is needed
 SMALL_LEVEL = 3_000  # candidates: banking so few is quicker than any search among them
 CALL = 30_000  # the work of one trip through Python
-NODE = 5_000  # and of running one node of a sub-program
 
 
 class Bank:
@@ -202,12 +201,8 @@ class Bank:
         if primitive and not primitive.plain and cells > rows:
             table = table.take(np.arange(cells) % rows)
             self.watch.spend(4 * table.cells.size)
-        runs: list[int] = []
-        values = apply(
-            form.alternative, arguments, replace(self.plan.scope, table=table, meter=runs.append), cells
-        )
-        self.watch.spend(NODE * len(runs) + 3 * sum(runs))
-        return values.reshape(-1, rows)
+        scope = replace(self.plan.scope, table=table, meter=self.watch.count_node)
+        return apply(form.alternative, arguments, scope, cells).reshape(-1, rows)
 
     def check_rowwise(self, form: Form, arguments: list[Any]) -> None:
         """The first call of a user's primitive is tried on some rows, and again on fewer in another order."""

@@ -44,6 +44,10 @@ class Watch:
         if reason := self.alarm() or ("effort" if self.work > self.quota else None):
             raise Halt(reason)
 
+    def count_node(self, rows: int) -> None:
+        """One node of a loop's body has run. Inside a primitive nothing stops: the next `spend` does."""
+        self.work += 8_000 + 3 * rows
+
     def has_room(self, size: int) -> bool:
         if self.memory_limit is None:
             if self.memory + size < 2**26:  # not worth asking the system

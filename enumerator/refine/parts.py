@@ -1,11 +1,13 @@
 """Programs taken apart at their gates. A set of rows is one Python integer, with a bit for each row."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from dsl.interpreter import run
 from dsl.program import Leaf, Node, Tree, walk
 from dsl.types import Values
 from enumerator.bank import CALL, Bank
@@ -83,7 +85,7 @@ class Parts:
         rows, reference = len(self.layout), self.plan.scope.reference
         work = sum(CALL + 2 * rows + primitive.work_on(rows, reference) for primitive in works if primitive)
         self.watch.spend(CALL // 3 + len(self.layout) + work)
-        return self.plan.language.run(tree, self.plan.scope.table)
+        return run(tree, replace(self.plan.scope, meter=self.watch.count_node))
 
     def of(self, tree: Tree, sort: Sort, words: Words | None = None) -> Part:
         """Take a tree apart. Its packed values, if they are known, save running an atom again."""
