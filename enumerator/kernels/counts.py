@@ -27,16 +27,17 @@ INSIDE, LEAVES, STUMPS = 0, 1, 3
 
 
 @kernel
-def count_tests(s: Search, selector: Selector, care: Words, n: int, table: Words, counts: Words) -> int:
+def count_tests(
+    s: Search, selector: Selector, care: Words, n: int, weight: int, table: Words, counts: Words
+) -> None:
     """Fill INSIDE and LEAVES for n tests, and `counts` with each class's weight in each, then in all."""
     rows, words, stride = s.rows, selector.words, selector.stride
-    totals, weight = at(counts, rows.classes * n), 0
+    totals = at(counts, rows.classes * n)
     for k in range(rows.classes):
         found = 0
         for w in range(rows.class_starts[k], rows.class_starts[k + 1]):
             found += popcount(care[w])
         totals[k] = found * rows.weights[rows.class_starts[k]]
-        weight += totals[k]
     for t in range(0, n, LANES):
         inside = right_inside = right_outside = fill(0, LANES)
         for k in range(rows.classes):
@@ -53,7 +54,6 @@ def count_tests(s: Search, selector: Selector, care: Words, n: int, table: Words
         store(table, LEAVES * n + t, inside - right_inside)
         store(table, (LEAVES + 1) * n + t, weight - inside - right_outside)
     s.work += 20 + (n // LANES + 1) * (rows.words // 2 + 3 * rows.classes)
-    return weight
 
 
 @kernel

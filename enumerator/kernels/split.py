@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from enumerator.kernels.compiler import Entry, inline, kernel
 from enumerator.kernels.counts import INSIDE, LEAVES, STUMPS, count_pairs, count_tests
-from enumerator.kernels.goals import agree, choose, choose_child, claim, gather, spend
+from enumerator.kernels.goals import agree, choose, choose_child, claim, gather, spend, weigh
 from enumerator.kernels.ladders import best_stump, rows_before, weigh_cuts
 from enumerator.kernels.lanes import LANES, load, store
 from enumerator.kernels.state import NEVER, Move, Search, Selector, Side
@@ -21,6 +21,7 @@ class Branch:
     budget: int
     counted: bool
     errors: Words  # for each test, if counted
+    whole: int  # at least the errors if it were given all the rows
     goal: Words
 
 
@@ -28,6 +29,7 @@ class Branch:
 class Frame:
     move: int
     goal: Words
+    weight: int
     top: int
     natural: bool  # counting serves
     selector: Selector
@@ -51,6 +53,7 @@ def split(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, t
     f = _new_frame()
     f.passing, f.failing = _new_branch(), _new_branch()
     f.move, f.goal, f.top, f.selector, f.ladder = m, goal, top, selector, -1
+    f.weight = weigh(s.rows, goal)
     f.natural = s.use_counts and agree(s.rows, goal, at(goal, span), move.natural)
     f.mask, f.passing.goal, f.failing.goal = s.stack, at(s.stack, span), at(s.stack, 3 * span)
     f.intervals = at(s.stack, 5 * span)
@@ -66,9 +69,9 @@ def split(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, t
         f.inside = at(f.table, INSIDE * n)
         room = budget - min(then.stump + otherwise.shortest, otherwise.stump + then.shortest)
         if not s.counted:
-            weight = count_tests(s, selector, goal, n, f.table, counts)
+            count_tests(s, selector, goal, n, f.weight, f.table, counts)
             if f.natural and room >= 2 * selector.level_lengths[0]:
-                count_pairs(s, selector, goal, n, room, weight, f.table, counts)
+                count_pairs(s, selector, goal, n, room, f.weight, f.table, counts)
         s.stack = counts
         for level in range(levels):
             start, stop = selector.level_starts[level], selector.level_ends[level]
@@ -125,6 +128,9 @@ def _divide(s: Search, move: Move, f: Frame, start: int, stop: int, budget: int,
                 for i in range(start, stop):
                     bound = min(bound, errors[i] + more[i])
                 t = stop
+            if t < stop:
+                _solve_whole(s, f, passing, bound)
+                _solve_whole(s, f, failing, bound)
             while t < stop:
                 end = stop if f.ladder >= 0 else selector.run_ends[t]
                 if not mirrored or (
@@ -155,6 +161,14 @@ def _allot(f: Frame, branch: Branch, side: Side, budget: int, row: int) -> None:
         branch.counted, branch.errors = True, at(f.table, (STUMPS + 2 * level + row) * f.tests)
 
 
+@kernel
+def _solve_whole(s: Search, f: Frame, branch: Branch, bound: int) -> None:
+    """One goal more, which rules out every test that takes only a few rows away from a branch."""
+    branch.whole = 0
+    if s.use_intervals and not branch.counted:
+        branch.whole = s.solve(s, branch.rule, f.goal, branch.budget, min(2 * bound, NEVER), 0, 0)
+
+
 @inline
 def _bisect(s: Search, f: Frame, start: int, stop: int, unit: int, bound: int) -> int:
     """The best of a run of tests, each of which passes the rows of the one before and more.
@@ -164,7 +178,7 @@ def _bisect(s: Search, f: Frame, start: int, stop: int, unit: int, bound: int) -
     """
     passing, failing, inside, intervals = f.passing, f.failing, f.inside, f.intervals
     # In an interval, passing errors >= max(a, b + inside) and failing errors >= max(c, d - inside).
-    low, high, a, b, c, d, pending = start, stop - 1, 0, -NEVER, 0, 0, 0
+    low, high, a, b, c, d, pending = start, stop - 1, 0, passing.whole - f.weight, 0, failing.whole, 0
     while True:
         if a + c >= bound:
             low = high + 1
@@ -201,7 +215,7 @@ def _bisect(s: Search, f: Frame, start: int, stop: int, unit: int, bound: int) -
         # Solving a little past the bound lets this test rule out its neighbours.
         slack = (inside[high] - inside[low]) // 4 if high - low > 1 and s.use_intervals else 0
         if f.top and f.ladder < 0 and s.rules[passing.rule].longest < NEVER:
-            slack += bound // 4  # longer lengths will ask about these goals again, with other bounds
+            slack += bound // 2  # longer lengths will ask about these goals again, with other bounds
         passed = _at_least(passing, t, a, b + inside[t])
         failed = _at_least(failing, t, c, d - inside[t])
         passed, failed = _solve_branches(s, f, t, passed, failed, min(bound + slack, NEVER))
@@ -244,9 +258,12 @@ def _solve_branches(s: Search, f: Frame, t: int, passed: int, failed: int, bound
             whole = load(f.goal, half, LANES)
             store(failing.goal, half, whole ^ store(passing.goal, half, whole & load(f.mask, w, LANES)))
     s.work += 10 + span
-    # The shorter branch is the cheaper to solve, and may rule the test out by itself.
+    # The shorter branch is the cheaper to solve, and may rule the test out by itself. So may the heavier.
+    passing_first = passing.budget <= failing.budget
+    if passing.budget == failing.budget:
+        passing_first = 2 * f.inside[t] > f.weight
     for turn in range(2):
-        if (passing.budget <= failing.budget) == (turn == 0):
+        if passing_first == (turn == 0):
             if not passing.counted and passed + failed < bound:
                 passed = max(
                     passed, s.solve(s, passing.rule, passing.goal, passing.budget, bound - failed, 0, 0)

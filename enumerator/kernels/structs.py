@@ -7,7 +7,7 @@ to solve. Here a dataclass is laid out as one int64 for each field: the number i
 import dataclasses
 import operator
 from functools import cache
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 from llvmlite import ir
@@ -76,7 +76,7 @@ class Laid:
 
     def __init__(self, *structs: Any) -> None:
         self._held: list[Any] = []
-        self._places = _places(structs[0].__class__) if structs else {}
+        self._places = _places(cast(Any, type(structs[0]))) if structs else {}
         self._numbers = self._lay(structs)
         self.address = self._numbers.ctypes.data
 
