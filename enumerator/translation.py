@@ -5,7 +5,7 @@ import numpy as np
 from dsl.types import Type
 from enumerator.bank import Bank
 from enumerator.kernels.scan import ABSENT, sieve_slot
-from enumerator.kernels.state import NEVER, NO_RULE, PIVOT, RUNGS, SPLIT, Move, Rule, Selector, Side
+from enumerator.kernels.state import NEVER, NO_RULE, PASS, PIVOT, RUNGS, SPLIT, Move, Rule, Selector, Side
 from enumerator.kernels.structs import Bytes
 from enumerator.moves import Moves, Step
 from enumerator.plan import Sort, View
@@ -147,7 +147,14 @@ class Translation:
         test, (a, b) = list(self.selections)[splits[0].selector], splits[0].sides
         if (each := self.lengths.shortest[test]) < self.lengths.longest[test]:
             return NEVER
-        return splits[0].length + 2 * each + min(a.stump + b.shortest, a.shortest + b.stump)
+        paired = splits[0].length + 2 * each + min(a.stump + b.shortest, a.shortest + b.stump)
+        # A budget is answered ahead of its turn, when the bank may not yet hold the longer calls.
+        banks = [s for s in self.moves.of[sort] if s.kind == PASS and not s.sorts[0].gated]
+        return (
+            paired
+            if all(s.form.length + self.lengths.longest[s.sorts[0]] <= paired for s in banks)
+            else NEVER
+        )
 
     def _move(self, step: Step) -> Move:
         sides = []
@@ -157,7 +164,9 @@ class Translation:
                 sides.append(
                     Side(self.numbers[branch], self.lengths.shortest[branch], *vars(shallow).values())
                 )
-        outer, pivot, last = [NO_RULE, NO_RULE, *(self.numbers[child] for child in step.sorts)][-3:]
+        outer, pivot, last = [NO_RULE, PASS, NO_RULE, PASS, *(self.numbers[child] for child in step.sorts)][
+            -3:
+        ]
         table = step.table * (8 // len(step.table))
         selector = list(self.selections).index(step.sorts[0]) if step.kind == SPLIT else -1
         return Move(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from joblib import parallel_config
 
-from dsl import Language, Sample, Schema
+from dsl import Bool, Label, Language, Sample, Schema, primitive
 from enumerator.result import SHORTCUTS, Problem, Settings
 from enumerator.search import search
 from tests.strategies import scaled
@@ -121,3 +121,19 @@ def test_trees_agree_with_streed(seed):
         problem = Problem(bound, Sample.of(X, y, bound.schema), None, "TEST")
         peer = streed.STreeDClassifier(max_depth=depth, max_num_nodes=nodes, cost_complexity=0).fit(X, y)
         assert steps(problem, max_length=nodes)[-1][1] == (peer.predict(X) != y).sum()
+
+
+@primitive
+def odd(a: Bool, b: Bool, c: Bool, d: Bool) -> Label:
+    return (a ^ b ^ c ^ d).astype(np.int32)
+
+
+def test_counts_shared_between_budgets_do_not_hide_a_longer_call():
+    text = """start: LABEL | "if" TEST "then" two "else" two -> if
+    two: LABEL | "if" TEST "then" one "else" one -> if | "odd" FLAG FLAG FLAG FLAG -> odd
+    one: LABEL | "if" TEST "then" LABEL "else" LABEL -> if"""
+    X = np.random.default_rng(0).integers(2, size=(90, 5))
+    y = X[:, 0] & X[:, 1:].sum(axis=1)
+    language = Language(text, [odd]).bind(Schema.infer(X, y))
+    problem = Problem(language, Sample.of(X, y, language.schema), None, "TEST,odd=3")
+    assert steps(problem)[-1][:2] == (4, 0)
