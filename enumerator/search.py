@@ -17,7 +17,7 @@ from enumerator.result import Best, Problem, Progress, Result, Settings, StopRea
 from enumerator.solver import Solver
 from enumerator.watch import Halt, Watch
 
-PROOF_WORK = 1_000_000_000  # about a second
+PROOF_WORK = 700_000_000  # with the refinement's, about a second
 CHEAP_LEVEL = 5_000_000
 
 
@@ -50,7 +50,7 @@ def _prove(
     patience = CHEAP_LEVEL * (1 if all(sort.packed for sort in bank.plan.sorts) else 20)
     spent, costly, only_fits, length = [1, 1], False, False, 0
     if report := settings.progress:
-        watch.report = lambda more: report(_progress(settings, watch, result, length, more))
+        watch.report = lambda more: report(_progress(settings, watch, result, length, more, refinement.work))
 
     for length in itertools.count():
         if length > last:
@@ -62,6 +62,8 @@ def _prove(
             expected = max(spent[-2:]) * min(max(spent[-1] / max(spent[-2], CHEAP_LEVEL / 10), 1), 100)
             if result.rows and not settings.exact:
                 before += refinement.glance(expected)
+                share = refinement.proof_share(result.rows, length)
+                watch.quota = share * PROOF_WORK * settings.effort + refinement.spent
                 if not settings.only_fits and _surely_costs(spent) > watch.quota - watch.work:
                     return "effort"
             costly |= bool(result.rows) and expected > CHEAP_LEVEL
@@ -74,9 +76,11 @@ def _prove(
             if found:
                 result.rows.append(Best(length, found[0], _program(problem, found[1]), True))
                 watch.deadline = deadline
-                watch.quota = math.inf if settings.exact else PROOF_WORK * settings.effort + refinement.spent
             spent.append(watch.work - before + 1)
-            if not found and settings.max_length is None and last == math.inf and watch.work > patience:
+            bounded = (
+                settings.exact and settings.max_length is not None
+            )  # else max_length must change no work
+            if not found and not bounded and last == math.inf and watch.work > patience:
                 saturated = last_new_length(bank, watch.work // 20)
                 last = last if saturated is None else max(saturated, length)
         if not only_fits:
@@ -99,8 +103,10 @@ def _program(problem: Problem, tree: Tree) -> Program:
     return Program(problem.language, tree)
 
 
-def _progress(settings: Settings, watch: Watch, result: Result, length: int, more: int) -> Progress:
-    fractions = [] if settings.exact else [(watch.work + more) / (PROOF_WORK * settings.effort)]
+def _progress(
+    settings: Settings, watch: Watch, result: Result, length: int, more: int, later: float
+) -> Progress:
+    fractions = [] if settings.exact else [(watch.work + more) / (PROOF_WORK * settings.effort + later)]
     if settings.time_limit:
         fractions.append(1 - (watch.deadline - time.time()) / settings.time_limit)
     return Progress(

@@ -28,6 +28,7 @@ def judged(task: Task, trials: Sequence[tuple[Task, Split]], delta: float) -> Fr
     for i, (trial, split) in enumerate(trials, 1):
         if frontier.stop_reason == "interrupted":
             return least_bound(frontier)
+        trial = trial.with_settings(effort=trial.settings.effort / 2)  # nobody sees a fold's proof
         fold = candidates(share(trial, i, searches).take(split.training))
         errors = tallies(fold.programs, trial.sample.take(split.validation))
         curves.append({row.length: tally for row, tally in zip(fold, errors, strict=True)})

@@ -16,5 +16,6 @@ def allowance(watch: Watch, work: float) -> Iterator[None]:
     except Halt as halt:
         if halt.reason != "effort":
             raise
+        watch.work = min(watch.work, int(watch.quota) + 1)  # a costly call is charged first, and was not made
     finally:
         watch.quota = outer

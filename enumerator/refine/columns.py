@@ -26,7 +26,7 @@ class Criterion(NamedTuple):
 
 class Columns:
     def __init__(self, parts: Parts, catalogue: Catalogue, sort: Sort) -> None:
-        self.parts, self.layout, self.sort, self.terminal = parts, parts.layout, sort, catalogue.terminal
+        self.parts, self.sort, self.terminal = parts, sort, catalogue.terminal
         self.gaps = {gaps.column: gaps for gaps in catalogue.numeric}
         self._made: dict[tuple[int, ...], Part] = {}
         columns, rows = catalogue.table.cells.shape
@@ -52,7 +52,7 @@ class Columns:
                 lengths[-1][1] = NEVER
             ranks[i, order] = np.arange(rows)
             lengths[-1][MISSING] = self._length(ColumnTest(i, "is missing")) if column.missing else NEVER
-        members, targets, weights, seats, queue = np.zeros((5, rows), np.int32)
+        layout, (members, targets, seats, queue) = parts.layout, np.zeros((4, rows), np.int32)
         self.state = Sweep(
             rows=rows,
             columns=columns,
@@ -61,12 +61,17 @@ class Columns:
             numeric=np.array([i in self.gaps for i in range(columns)], np.int32),
             starts=np.cumsum([0, *map(len, lengths)]).astype(np.int32),
             lengths=np.concatenate(lengths).astype(np.int32),
-            members=members,
-            targets=targets,
-            weights=weights,
+            words=layout.words,
+            firsts=np.flatnonzero(layout.places % 32 == 0).astype(np.int32),
+            weights=layout.row_weights.astype(np.int32),
+            labels=layout.sample.labels.astype(np.int32),
+            care=np.zeros(layout.words, np.int32),
+            wanted=np.zeros(layout.words, np.int32),
             prices=np.zeros(3),
             losses=np.zeros(columns),
             tests=np.zeros((columns, 4), np.int32),
+            members=members,
+            targets=targets,
             marks=np.zeros(rows // 64 + 1, np.int64),
             seats=seats,
             queue=queue,
@@ -76,18 +81,14 @@ class Columns:
 
     def best(self, goal: Goal, criterion: Criterion, count: int = 1) -> list[Offer]:
         """The best tests, each of another column. A loss includes the price of the test's length."""
-        state, layout, by_class = self.state, self.layout, criterion.mode == CLASSES
-        care, wanted = layout.unpack(np.stack([self.parts.words(bits) for bits in goal]))
-        members = np.flatnonzero(care)
-        size, classes = len(members), len(state.counts) // 3 if by_class else 2
+        state = self.state
+        classes = len(state.counts) // 3 if criterion.mode == CLASSES else 2
         self.parts.watch.spend(
-            2 * CALL + 3 * state.rows + state.columns * (size * (12 + 2 * classes) + state.rows // 20)
+            CALL + state.columns * (goal.care.bit_count() * (12 + 2 * classes) + state.rows // 10)
         )
-        state.members[:size], state.weights[:size] = members, layout.row_weights[members]
-        state.targets[:size] = (layout.sample.labels if by_class else wanted)[members]
-        state.counts[:classes] = np.bincount(state.targets[:size], state.weights[:size], classes)
+        state.care[:], state.wanted[:] = map(self.parts.words, goal)
         state.prices[:], state.losses[:] = criterion[1:], np.inf
-        sweep(self._laid.address, size, classes, criterion.mode)
+        sweep(self._laid.address, classes, criterion.mode)
         offers = []
         for column in np.argsort(state.losses, kind="stable")[:count].tolist():
             if state.losses[column] < np.inf:

@@ -9,7 +9,7 @@ import numpy as np
 
 from dsl.interpreter import run
 from dsl.program import Leaf, Node, Tree, walk
-from dsl.types import Values
+from dsl.types import Type, Values
 from enumerator.bank import CALL, Bank
 from enumerator.kernels.structs import Words
 from enumerator.plan import IDENTITY, Form, Sort, Table, View
@@ -46,6 +46,9 @@ class Site(NamedTuple):
     parent: "Site | None" = None
     place: int = 0
 
+    def path(self) -> list[int]:
+        return [*self.parent.path(), self.place] if self.parent else []
+
 
 class Parts:
     def __init__(self, bank: Bank) -> None:
@@ -81,9 +84,13 @@ class Parts:
         return Goal(self.all, self.bits(self.layout.mask_of(positive)))
 
     def run(self, tree: Tree) -> Values:
-        works = [t.alternative.primitive for t in walk(tree) if isinstance(t, Node)]
+        calls = [t.alternative for t in walk(tree) if isinstance(t, Node)]
         rows, reference = len(self.layout), self.plan.scope.reference
-        work = sum(CALL + 2 * rows + primitive.work_on(rows, reference) for primitive in works if primitive)
+        work = sum(
+            CALL + rows * (200 if call.type is Type.OBJECT else 2) + call.primitive.work_on(rows, reference)
+            for call in calls
+            if call.primitive
+        )
         self.watch.spend(CALL // 3 + len(self.layout) + work)
         return run(tree, replace(self.plan.scope, meter=self.watch.count_node))
 
@@ -128,14 +135,23 @@ class Parts:
         pending = [Site(part, goal)]
         while pending:
             yield (site := pending.pop())
-            self.watch.spend(2 * self.step)
-            if site.part.form and (table := site.part.form.table):
-                inputs = [child.bits for child in site.part.children]
-                for place, child in enumerate(site.part.children):
-                    inner = (
-                        site.goal if table == IDENTITY else self.inner_goal(table, inputs, place, site.goal)
-                    )
-                    pending.append(Site(child, inner, site, place))
+            pending += [self._below(site, place) for place in range(len(site.part.children))]
+
+    def site(self, part: Part, goal: Goal, path: list[int]) -> Site | None:
+        site = Site(part, goal)
+        for place in path:
+            if place >= len(site.part.children):
+                return None
+            site = self._below(site, place)
+        return site
+
+    def _below(self, site: Site, place: int) -> Site:
+        form, children, goal = site.part.form, site.part.children, site.goal
+        assert form and form.table
+        self.watch.spend(2 * self.step)
+        if form.table != IDENTITY:
+            goal = self.inner_goal(form.table, [child.bits for child in children], place, goal)
+        return Site(children[place], goal, site, place)
 
     def filled(self, site: Site, part: Part) -> Part:
         """The whole program, with another part at this site."""

@@ -12,10 +12,11 @@ from enumerator.refine.sweep import sweep
 from enumerator.result import Best, Result, Settings
 from enumerator.watch import Halt, Watch
 
-CHEAP = 50_000_000  # a proof that ends within this much work needs no glance
+CHEAP = 80_000_000  # a proof that ends within this much work needs no glance
 GLANCE, GLANCE_PER_CELL = 30_000_000, 100
-WORK, WORK_PER_CELL = 400_000_000, 800
-STRIDE = 1.01  # long programs are reported at lengths this far apart
+WORK, WORK_PER_CELL = 300_000_000, 600
+SMALL, EASY, NEAR, LEAST_SHARE = 250, 0.15, 1.3, 0.2  # see `proof_share`
+STRIDE = 1.02  # long programs are reported at lengths this far apart
 
 
 class Refinement:
@@ -23,33 +24,57 @@ class Refinement:
 
     def __init__(self, settings: Settings, watch: Watch) -> None:
         self.settings, self.watch, self.front = settings, watch, Front()
-        self.spent = 0  # by the glance
+        self.work, self.spent = 0.0, 0  # allowed after the proof, and spent by the glance
         if not settings.exact:
             sweep.compile()
 
     def follow(self, bank: Bank, floor: int) -> None:
-        self.bank, self.floor, self.cells = bank, floor, bank.layout.sample.table.cells.size
+        """A large table gets more work, since one pass over it takes more."""
+        self.bank, self.floor, cells = bank, floor, bank.layout.sample.table.cells.size
+        self.least = GLANCE + GLANCE_PER_CELL * cells
+        self.work = max((WORK + WORK_PER_CELL * cells) * self.settings.effort, self.least)
 
     def glance(self, expected: float) -> int:
-        """Once the proof grows costly, one greedy pass, so that a search cut short has long programs."""
-        watch, before, quota = self.watch, self.watch.work, self.watch.quota
-        if self.spent or before + min(expected, 4 * before) + 100 * self.cells < CHEAP:
+        """Once the proof grows costly, one greedy pass, so that a search cut short has long programs.
+
+        Returns its work, for which the proof does not pay. The caller sets the quota anew.
+        """
+        watch = self.watch
+        before, memory = watch.work, watch.memory
+        if self.spent or before + min(expected, 4 * before) + self.least < CHEAP:
             return 0
-        work, watch.quota = (GLANCE + GLANCE_PER_CELL * self.cells) * min(self.settings.effort, 1), math.inf
-        with allowance(watch, work):
+        watch.quota = math.inf
+        with allowance(watch, self.least):
             # It may leave a level half filled, which the proof must never see.
-            Refiner(Bank(self.bank.lengths, self.bank.layout, watch), self.front, work).start([], 1)
+            Refiner(Bank(self.bank.lengths, self.bank.layout, watch), self.front, self.least).start([])
         self.spent = watch.work - before
-        watch.quota = quota + self.spent
+        watch.memory = memory
         return self.spent
+
+    def proof_share(self, rows: list[Best], length: int) -> float:
+        """How much of its work the proof deserves, now that it has come to this length.
+
+        Among thresholds, more work proves only a few more bits. So there a small table gets less, as does one
+        whose proved rows leave hardly an error, unless the proof is after the shortest fit or close to it.
+        """
+        catalogue, sorts = self.bank.lengths.catalogue, self.bank.plan.sorts
+        if not (self.front.rows and catalogue and catalogue.numeric and all(sort.packed for sort in sorts)):
+            return 1
+        last = self.front.rows[-1]
+        if self.settings.only_fits or (last.errors == self.floor and last.length < NEAR * length):
+            return 1
+        if rows[-1].errors - self.floor <= EASY * (rows[0].errors - self.floor):
+            return LEAST_SHARE
+        return min(max((len(self.bank.layout) / SMALL) ** 2, LEAST_SHARE), 1)
 
     def finish(self, result: Result) -> None:
         if result.rows and not self.settings.exact and result.stop_reason in ("effort", "memory"):
-            work, self.watch.quota = (WORK + WORK_PER_CELL * self.cells) * self.settings.effort, math.inf
+            self.watch.quota = math.inf
             try:
-                with allowance(self.watch, work):
-                    refiner = Refiner(self.bank, self.front, work)
-                    refiner.start([row.program.tree for row in result.rows], BEAM)
+                refiner = Refiner(self.bank, self.front, self.work)
+                seeds = [refiner.adopt(row.program.tree) for row in result.rows]
+                with allowance(self.watch, self.work):
+                    refiner.start(seeds[-BEAM:])
                     refiner.improve()
             except Halt as halt:
                 result.stop_reason = halt.reason
@@ -61,7 +86,7 @@ class Refinement:
         rows, limit = result.rows, self.settings.max_length
         found, due = [], 0.0
         for row in self.front.rows:
-            if row.length >= due or row is self.front.rows[-1]:
+            if row.length >= due or row.length <= result.no_fit_to or row is self.front.rows[-1]:
                 due = math.floor(row.length * STRIDE)
                 assert isinstance(row.tree, Node)
                 found.append(Best(row.length, row.errors, Program(self.bank.plan.language, row.tree), False))

@@ -1,6 +1,7 @@
 """The rounds of the unproved search."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,168 +9,117 @@ from dsl.program import Node, Tree
 from enumerator.bank import Bank
 from enumerator.plan import Sort
 from enumerator.refine.allowance import allowance
-from enumerator.refine.columns import Criterion
+from enumerator.refine.climb import Climb
 from enumerator.refine.front import Found, Front
 from enumerator.refine.gates import Gates
 from enumerator.refine.parts import Goal, Offer, Part, Site
-from enumerator.refine.splits import Splits, Style, split_forms
+from enumerator.refine.splits import Splits, split_forms
 from enumerator.refine.stock import Stock
-from enumerator.refine.sweep import ERRORS
 from enumerator.refine.variants import Variants
 
 BEAM = 3
-THRIFT = 0.3  # what a bit must save, in rows' worth of impurity
-BITS_PER_ROW = 6  # what putting a row right is worth, when choosing what to work on next
+THRIFT = 0.1  # the impurity that a bit must remove, in rows' worth
+BITS_PER_ROW = 6  # what putting a row right is worth, when choosing which program to work on
+ROOM = 32  # the grafts in one round of growth, beyond doubling the program
 
 
 class Refiner:
     def __init__(self, bank: Bank, front: Front, work: float) -> None:
-        self.front, self.work, self.watch, self.roots = front, work, bank.watch, bank.plan.roots
-        self.stock = Stock(bank, work / 10)
-        self.parts, costs = self.stock.parts, bank.plan.measure.costs
-        # Under a cost, the dearest thing named is taken for a byte.
-        self.thrift = THRIFT if costs is None else 8 * THRIFT / max(1, *costs.values())
-        self.gates, self.variants = Gates(self.stock, self.thrift), Variants(self.stock)
-        self.row_weight = float(bank.layout.row_weights.mean())
-        self.by_class = bank.layout.rows.classes == len(np.unique(bank.layout.sample.labels))
-        self.goals = {root: self.parts.goal(root) for root in self.roots}
-        self._visited: set[tuple[int, int]] = set()
+        self.front, self.work, self.watch = front, work, bank.watch
+        self.stock, layout, costs = Stock(bank, work / 10), bank.layout, bank.plan.measure.costs
+        self.parts, self.variants = self.stock.parts, Variants(self.stock)
+        self.bits = (
+            1.0 if costs is None else 8 / max(1, *costs.values())
+        )  # the dearest cost is taken for a byte
+        self.gates, self.row_weight = Gates(self.stock, THRIFT * self.bits), float(layout.row_weights.mean())
+        self.goals = {root: self.parts.goal(root) for root in bank.plan.roots}
+        # Splitting counts the classes, so each needs words of its own.
+        by_class = layout.rows.classes == len(np.unique(layout.sample.labels))
+        self.splitting = {root for root in self.goals if by_class and split_forms(self.parts, root)}
 
-    def start(self, seeds: Sequence[Tree], width: int) -> None:
+    def adopt(self, tree: Tree) -> Part:
+        assert isinstance(tree, Node)
+        root = next(
+            root
+            for root in self.goals
+            if root.symbol.type in (tree.alternative.rule.type, tree.alternative.type)
+        )
+        self._add(part := self.parts.of(tree, root))
+        return part
+
+    def start(self, seeds: Sequence[Part]) -> None:
         """Grow programs greedily, from nothing and from the seeds, and prune them."""
-        planted = [self._planted(tree) for tree in seeds]
-        for part in planted:
-            self._add(part)
-        for root in self.roots:
-            with allowance(self.watch, self.work / len(self.roots)):
-                goal = self.goals[root]
-                if self._splits(root):
-                    self._split(root, [part for part in planted[-BEAM:] if part.sort is root], width)
+        for root, goal in self.goals.items():
+            climb = Climb(self.stock, self.variants, root, goal)
+            work = 0.7 * self.work / len(self.goals)
+            with allowance(self.watch, work / 2 if climb.sorts else work):
+                if root in self.splitting:
+                    self._split(root, [seed for seed in seeds if seed.sort is root])
                 else:
-                    for _, offer in self.gates.sprouts(root, goal, width):
-                        self._regrow(offer.make(), goal)
-        self._climb()
+                    for _, offer in self.gates.sprouts(root, goal):
+                        self._raise(offer.make(), goal)
+            with allowance(self.watch, work):
+                for call in climb.calls(work):
+                    self._add(call)
 
     def improve(self) -> None:
-        """Cut holes in the best programs and fill them anew, until none is left that has not been tried."""
-        turn = 0
-        while fresh := [row for row in self.front.rows if row[:2] not in self._visited]:
-            turn += 1
-            row = fresh[-1] if turn % BEAM == 0 else min(fresh, key=self._merit)
-            self._visited.add(row[:2])
+        """Cut holes in the best programs and fill them anew, until every program has had its turn."""
+        visited = set[tuple[int, int]]()
+        while fresh := [row for row in self.front.rows if row[:2] not in visited]:
+            # Most turns go to the lengths that a learner will choose, and the others towards a fit.
+            row = fresh[-1] if len(visited) % BEAM == BEAM - 1 else min(fresh, key=self._two_part)
+            visited.add(row[:2])
+            self.watch.spend(500 * len(self.front.rows))
             part, goal = self.parts.of(row.tree, row.sort), self.goals[row.sort]
-            self._refill(part, goal)
-            if not self._splits(row.sort):
-                self._regrow(part, goal)
+            for site, offer in self._refills(part, goal):
+                errors = row.errors - self.parts.errors(site.part.bits, site.goal) + offer.loss
+                if self.front.admits(part.length - site.part.length + offer.length, errors):
+                    self._add(self.parts.filled(site, offer.make()))
+            if row.sort not in self.splitting:
+                self._regrow(part, goal, -math.inf if row is fresh[-1] else self.row_weight / 2)
 
-    def _merit(self, row: Found) -> float:
-        return row.errors / self.row_weight + row.length * self.thrift / THRIFT / BITS_PER_ROW
+    def _two_part(self, row: Found) -> float:
+        return self.bits * row.length + BITS_PER_ROW * row.errors / self.row_weight
 
-    def _planted(self, tree: Tree) -> Part:
-        assert isinstance(tree, Node)
-        return self.parts.of(
-            tree,
-            next(
-                root
-                for root in self.roots
-                if root.symbol.type is tree.alternative.type or len(self.roots) == 1
-            ),
-        )
-
-    def _splits(self, root: Sort) -> bool:
-        """Whether its programs begin with an `if`, and each class has words of its own to be counted in."""
-        return self.by_class and bool(split_forms(self.parts, root))
-
-    def _split(self, root: Sort, seeds: list[Part], width: int) -> None:
-        splits = Splits(self.stock, root)
+    def _split(self, root: Sort, seeds: list[Part]) -> None:
+        splits = Splits(self.stock, root, THRIFT * self.bits)
         try:
-            with allowance(self.watch, 0.7 * self.work):
-                leaves = [splits.plant(seed, splits.root) for seed in seeds]
-                lists = any(
-                    not split_forms(self.parts, b)
-                    for _, form in split_forms(self.parts, root)
-                    for b in form.children[1:]
-                )
-                styles = [Style(self.thrift, strictness) for strictness in ((3, 8, 1.5) if lists else (1,))]
-                for style in styles:
-                    splits.grow([splits.root], style)
-                for holes in reversed(leaves):
-                    splits.grow(holes, styles[0])
-                splits.grow([splits.root], styles[0], width)
+            splits.grow(seeds, BEAM if seeds else 1)
         finally:
             for found in splits.prune():
                 self.front.add(found)
 
-    def _regrow(self, part: Part, goal: Goal) -> None:
-        """Grow a program, then take it down again by its weakest gate at each step."""
-        self.gates.room = 32 + part.atoms
-        part = self.gates.grow(part, goal)
-        while True:
-            self._add(part)
-            cuts = [
-                (added / max(saved, 0.5), -saved, site, core)
-                for site in self.parts.sites(part, goal)
-                for added, saved, core in self.gates.cuts(site)
-            ]
-            if not cuts:
-                return
-            *_, site, core = min(cuts, key=lambda cut: cut[:2])
-            part = self.parts.filled(site, self.parts.lifted(core, site.part.sort))
+    def _raise(self, part: Part, goal: Goal) -> None:
+        """Grow in stages, the large gains first, so as to have something to show whenever the work ends."""
+        whole = self.row_weight * len(self.parts.layout)
+        for least in (whole / 2**n for n in (7, 10, 13) if whole / 2**n > self.row_weight):
+            part = self._regrow(part, goal, least)
+        while part.atoms < (part := self._regrow(part, goal, -math.inf)).atoms:
+            pass
 
-    def _refill(self, part: Part, goal: Goal) -> None:
-        """Try every hole of a program with the fillings that make the least errors."""
-        errors, sites = self.parts.errors(part.bits, goal), list(self.parts.sites(part, goal))
+    def _regrow(self, part: Part, goal: Goal, least: float) -> Part:
+        grown = self.gates.grow(part, goal, ROOM + part.atoms, least)
+        for pruned in self.gates.prunings(grown, goal) if grown.atoms > part.atoms else [part]:
+            self._add(pruned)
+        return grown
+
+    def _refills(self, part: Part, goal: Goal) -> Iterator[tuple[Site, Offer]]:
+        """What else could stand at each site, with its errors there. The cheapest changes come first."""
+        sites, prices = list(self.parts.sites(part, goal)), (0, THRIFT * self.bits * self.row_weight)
         for site in sites:
-            for added, saved, core in self.gates.cuts(site):
-                if self.front.admits(part.length - saved, errors + added):
-                    self._add(self.parts.filled(site, self.parts.lifted(core, site.part.sort)))
+            offers = [*self.gates.shortenings(site), *self.stock.by_errors(site.part.sort, site.goal)]
             if site.part.sort is self.stock.test:
-                for price in (1e-3, self.thrift * self.row_weight):
-                    for loss, length, make in self.stock.best(
-                        site.part.sort, site.goal, Criterion(ERRORS, price)
-                    ):
-                        self._try(part, errors, site, Offer(round(loss - price * length), length, make))
-            elif not site.parent or len(site.parent.part.children) > 1 or site.part.sort.gated:
-                for offer in self.stock.by_errors(site.part.sort, site.goal):
-                    self._try(part, errors, site, offer)
+                offers += [
+                    o for price in prices for o in self.stock.least_errors(site.part.sort, site.goal, price)
+                ]
+            yield from ((site, offer) for offer in offers)
+        for site in (
+            () if part.sort in self.splitting else sites
+        ):  # an `if` chosen by errors generalises worse
+            yield from ((site, offer) for offer in self.gates.mendings(site))
         for site in sites:
-            for batch in () if site.part.form else self.variants.of(site.part):
-                for offer in self.stock.frontier(batch, site.part.sort, site.goal):
-                    self._try(part, errors, site, offer)
-
-    def _try(self, whole: Part, errors: int, site: Site, offer: Offer) -> None:
-        errors += int(offer.loss) - self.parts.errors(site.part.bits, site.goal)
-        if self.front.admits(whole.length - site.part.length + offer.length, errors):
-            self._add(self.parts.filled(site, offer.make()))
-
-    def _climb(self) -> None:
-        """Improve each kind of call on its own. At first it may be no match for the others of its length."""
-        calls = [
-            (root, sort, form.alternative)
-            for root in self.roots
-            for sort in self.parts.links(root)
-            for form in sort.forms
-            if not form.table and form.alternative and form.children
-        ]
-        for root, sort, alternative in calls:
-            with allowance(self.watch, 0.5 * self.work / len(calls)):
-                tree = Node(
-                    alternative, tuple(self.variants.fillers(c).trees[0] for c in alternative.children)
-                )
-                atom, goal = self.parts.of(tree, sort), self.goals[root]
-                while better := self._step(atom, root, goal):
-                    atom = better
-
-    def _step(self, atom: Part, root: Sort, goal: Goal) -> Part | None:
-        """The first variant with fewer errors."""
-        errors = self.parts.errors(atom.bits, goal)
-        for batch in self.variants.of(atom):
-            offers = self.stock.frontier(batch, atom.sort, goal)
-            for offer in offers:
-                self._add(self.parts.lifted(offer.make(), root))
-            if offers[-1].loss < errors:
-                return offers[-1].make()
-        return None
+            for batch in () if site.part.form else self.variants.of(site.part, site.goal):
+                yield from ((site, offer) for offer in self.stock.frontier(batch, site.part.sort, site.goal))
 
     def _add(self, part: Part) -> None:
         errors = self.parts.errors(part.bits, self.goals[part.sort])

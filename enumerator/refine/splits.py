@@ -16,6 +16,9 @@ from enumerator.refine.parts import Goal, Offer, Part, Parts
 from enumerator.refine.stock import Stock, undominated
 from enumerator.refine.sweep import CLASSES
 
+# What impurity counts for in a branch that cannot be split again, as in a decision list. Each is tried.
+STRICTNESS = (3.0, 8.0, 1.5)
+
 
 @dataclass(eq=False)
 class Hole:
@@ -35,23 +38,32 @@ class Split(NamedTuple):
     otherwise: Hole
 
 
-class Style(NamedTuple):
-    thrift: float  # what a unit of length must save, in rows' worth of impurity
-    strictness: float = 1.0  # the weight of impurity in a branch that cannot be split again
-
-
 def split_forms(parts: Parts, sort: Sort) -> list[tuple[Sort, Form]]:
     return [(below, form) for below in parts.links(sort) for form in below.forms if form.table == IF]
 
 
 class Splits:
-    def __init__(self, stock: Stock, root: Sort) -> None:
+    def __init__(self, stock: Stock, root: Sort, thrift: float) -> None:
+        self.thrift = thrift
         self.stock, self.parts, self.watch = stock, stock.parts, stock.watch
         self.holes: dict[tuple[Sort, int], Hole] = {}
-        self._grown: set[tuple[Hole, Style]] = set()
+        self._grown: set[tuple[Hole, float]] = set()
         self.root = self._hole(root, self.parts.goal(root))
 
-    def plant(self, part: Part, hole: Hole) -> list[Hole]:
+    def grow(self, seeds: list[Part], width: int) -> None:
+        """Grow from nothing, then from the seeds' leaves, then under the best few tests at the root."""
+        leaves = [self._plant(seed, self.root) for seed in seeds]
+        branches = [
+            branch for _, form in split_forms(self.parts, self.root.sort) for branch in form.children[1:]
+        ]
+        first, *others = (1.0,) if all(split_forms(self.parts, branch) for branch in branches) else STRICTNESS
+        for holes in ([self.root], *reversed(leaves)):
+            self._grow(holes, first)
+        for strictness in others:
+            self._grow([self.root], strictness)
+        self._grow([self.root], first, width)
+
+    def _plant(self, part: Part, hole: Hole) -> list[Hole]:
         """Take in a program's `if`s, and return the holes at its leaves."""
         errors = self.parts.errors(part.bits, hole.goal)
         hole.front.add(Found(part.length, errors, part.depth, hole.sort, part.tree))
@@ -65,19 +77,19 @@ class Splits:
             return [hole]
         test, then, otherwise = part.children
         split = self._split(hole, part.sort, part.form, test)
-        return self.plant(then, split.then) + self.plant(otherwise, split.otherwise)
+        return self._plant(then, split.then) + self._plant(otherwise, split.otherwise)
 
-    def grow(self, holes: list[Hole], style: Style, width: int = 1) -> None:
+    def _grow(self, holes: list[Hole], strictness: float, width: int = 1) -> None:
         """Split these holes in `width` ways and their branches in one, the greatest gain first."""
         queue: list[tuple[float, int, int, Hole, Sort, Form, Offer]] = []
         ticket = itertools.count()
 
         def propose(hole: Hole, depth: int, width: int) -> None:
             solved = hole.front.rows and hole.front.rows[-1].errors == 0 and not hole.splits
-            if solved or depth >= MAX_DEPTH or ((hole, style) in self._grown and width == 1):
+            if solved or depth >= MAX_DEPTH or ((hole, strictness) in self._grown and width == 1):
                 return
-            self._grown.add((hole, style))
-            for gain, sort, form, offer in self._proposals(hole, style, width):
+            self._grown.add((hole, strictness))
+            for gain, sort, form, offer in self._proposals(hole, strictness, width):
                 heapq.heappush(queue, (-gain, next(ticket), depth, hole, sort, form, offer))
 
         for hole in holes:
@@ -95,15 +107,13 @@ class Splits:
                 self._merge(hole, split)
         return self.root.front.rows
 
-    def _proposals(self, hole: Hole, style: Style, width: int) -> list[tuple[float, Sort, Form, Offer]]:
+    def _proposals(self, hole: Hole, strictness: float, width: int) -> list[tuple[float, Sort, Form, Offer]]:
         if not (forms := split_forms(self.parts, hole.sort)):
             return []
         impurity, proposals = self.stock.impurity(hole.goal, CLASSES), []
-        price = style.thrift * impurity / hole.goal.care.bit_count()
+        price = self.thrift * impurity / hole.goal.care.bit_count()
         for sort, form in forms:
-            sides = [
-                1.0 if split_forms(self.parts, branch) else style.strictness for branch in form.children[1:]
-            ]
+            sides = [1.0 if split_forms(self.parts, branch) else strictness for branch in form.children[1:]]
             offers = self.stock.best(form.children[0], hole.goal, Criterion(CLASSES, price, *sides), width)
             proposals += [(impurity - offer.loss, sort, form, offer) for offer in offers]
         return sorted(proposals, key=lambda proposal: -proposal[0])[:width]

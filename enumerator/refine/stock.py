@@ -17,6 +17,7 @@ from enumerator.refine.parts import Goal, Offer, Part, Parts
 from enumerator.refine.sweep import CLASSES, ERRORS, TRUTH, Floats
 
 ENTRIES, WORDS = 2_000, 60_000  # at most, from one sort's shelf
+TIE = 2**-12  # a price that only puts the shorter of two equals first
 REACH = 48  # lengths past a sort's shortest
 
 
@@ -45,7 +46,7 @@ class Stock:
 
     def by_errors(self, sort: Sort, goal: Goal, whole: bool = True) -> list[Offer]:
         """For each length, the entry with the least errors. Unless `whole`, atoms only."""
-        return [offer for batch in self._stocked(sort, whole) for offer in self.frontier(batch, sort, goal)]
+        return [offer for batch in self.batches(sort, whole) for offer in self.frontier(batch, sort, goal)]
 
     def frontier(self, batch: Batch, sort: Sort, goal: Goal) -> list[Offer]:
         wrong = (batch.words ^ self.parts.words(goal.wanted)) & self.parts.words(goal.care)
@@ -61,12 +62,18 @@ class Stock:
                 Offer(loss + criterion.price * extra, length + extra, partial(self._lifted, make, sort))
                 for loss, length, make in self.columns.best(goal, criterion, count)
             ]
-        for batch in self._stocked(sort, True):
+        for batch in self.batches(sort, whole=True):
             lengths = batch.lengths + self.parts.link_length(batch.sort, sort)
             losses = self._losses(batch, goal, criterion) + criterion.price * lengths
             best = np.argsort(losses, kind="stable")[:count].tolist()
             offers += [self._offer(batch, sort, i, float(losses[i])) for i in best if losses[i] < np.inf]
         return sorted(offers, key=lambda offer: offer[:2])[:count]
+
+    def least_errors(self, sort: Sort, goal: Goal, price: float = 0) -> list[Offer]:
+        """The one program with the least errors and price, if there is any. Its loss is its errors alone."""
+        price += TIE
+        offers = self.best(sort, goal, Criterion(ERRORS, price))
+        return [offer._replace(loss=round(offer.loss - price * offer.length)) for offer in offers]
 
     def impurity(self, goal: Goal, mode: int) -> float:
         """Of the goal's rows before any test parts them."""
@@ -107,7 +114,7 @@ class Stock:
     def _lifted(self, make: Callable[[], Part], sort: Sort) -> Part:
         return self.parts.lifted(make(), sort)
 
-    def _stocked(self, sort: Sort, whole: bool) -> list[Batch]:
+    def batches(self, sort: Sort, whole: bool) -> list[Batch]:
         if (sort, whole) not in self._batches:
             sorts = [s for s in self.parts.links(sort) if not s.gated and s is not self.test]
             sorts += [sort] * (whole and sort.gated)

@@ -8,7 +8,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from enumerator.kernels.compiler import Entry, kernel
+from enumerator.kernels.compiler import Entry, inline, kernel
 from enumerator.kernels.state import NEVER
 from enumerator.kernels.structs import Longs, Words, at
 
@@ -28,19 +28,25 @@ class Sweep:
     numeric: Words
     starts: Words  # of each column in `lengths`
     lengths: Words  # by code: of the test for it, or on numbers for the gap just above it
-    members: Words  # the rows in question
-    targets: Words  # [member]
-    weights: Words  # [member]
+    words: int
+    firsts: Words  # [word]: the row of its lowest bit
+    weights: Words  # [row]
+    labels: Words  # [row]
+    care: Words
+    wanted: Words
     prices: Floats  # of a unit of length, and of impurity among the rows that pass and those that fail
     losses: Floats  # [column]: of its best test, with the price of its length
     tests: Words  # [column]: its relation, two codes that it parts, and its length
-    marks: Longs
-    seats: Words
-    queue: Words
-    counts: Floats
+    # The rest is scratch.
+    members: Words  # the rows that the goal cares about
+    targets: Words  # [member]
+    marks: Longs  # a bit for each place
+    seats: Words  # [place]: its member
+    queue: Words  # the members' places, in order
+    counts: Floats  # the weight of each target: in all, up to a place, and past it
 
 
-@kernel
+@inline
 def _offer(
     s: Sweep, column: int, classes: int, mode: int, side: Floats, relation: int, low: int, high: int
 ) -> None:
@@ -71,9 +77,28 @@ def _offer(
         test[0], test[1], test[2], test[3] = relation, low, high, length
 
 
+@kernel
+def _gather(s: Sweep, classes: int, mode: int) -> int:
+    size = 0
+    for k in range(classes):
+        s.counts[k] = 0
+    for word in range(s.words):
+        rest = s.care[word] & 0xFFFFFFFF
+        while rest:
+            bit = trailing_zeros(rest)
+            row, rest = s.firsts[word] + bit, rest & (rest - 1)
+            s.members[size], s.targets[size] = (
+                row,
+                s.labels[row] if mode == CLASSES else s.wanted[word] >> bit & 1,
+            )
+            s.counts[s.targets[size]] += s.weights[row]
+            size += 1
+    return size
+
+
 @Entry
-def sweep(s: Sweep, size: int, classes: int, mode: int) -> int:
-    """`counts` begins with the weight of each target among the members."""
+def sweep(s: Sweep, classes: int, mode: int) -> int:
+    size = _gather(s, classes, mode)
     below, above = at(s.counts, classes), at(s.counts, 2 * classes)
     for column in range(s.columns):
         ranks, codes = at(s.ranks, column * s.rows), at(s.codes, column * s.rows)
@@ -88,12 +113,14 @@ def sweep(s: Sweep, size: int, classes: int, mode: int) -> int:
                 s.queue[i] = 64 * word + trailing_zeros(s.marks[word])
                 s.marks[word] &= s.marks[word] - 1
                 i += 1
+        # Where no cell is missing, `>` parts the rows as `<=` does.
+        mirrored = mode == CLASSES and s.prices[1] == s.prices[2] and codes[0] != MISSING
         for k in range(classes):
             below[k], above[k] = 0, s.counts[k]
         for i in range(size):
             member, code = s.seats[s.queue[i]], codes[s.queue[i]]
-            below[s.targets[member]] += s.weights[member]
-            above[s.targets[member]] -= s.weights[member]
+            below[s.targets[member]] += s.weights[s.members[member]]
+            above[s.targets[member]] -= s.weights[s.members[member]]
             following = codes[s.queue[i + 1]] if i + 1 < size else -1
             if following == code:
                 continue
@@ -103,7 +130,7 @@ def sweep(s: Sweep, size: int, classes: int, mode: int) -> int:
                 for k in range(classes):
                     below[k] = 0
             elif following > code:
-                for relation in range(AT_MOST, ABOVE + 1):
+                for relation in range(AT_MOST, AT_MOST + 1 if mirrored else ABOVE + 1):
                     _offer(
                         s,
                         column,

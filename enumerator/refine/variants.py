@@ -8,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from dsl.interpreter import apply, unevaluated
-from dsl.program import Node, Tree
+from dsl.program import Leaf, Node, Tree
 from dsl.rules import Alternative, Rule
 from dsl.types import Values
 from enumerator.bank import CALL
 from enumerator.listing import Symbol
-from enumerator.refine.parts import Part
+from enumerator.plan import Sort, View
+from enumerator.refine.limits import is_literal, limits
+from enumerator.refine.parts import Goal, Part
 from enumerator.refine.stock import REACH, Batch, Stock
 
-FILLERS, CELLS = 300, 2**20  # at most, for a hole whose fillings are run all at once
+FILLERS, CELLS = 100, 2**17  # at most, for a hole whose fillings are run all at once
 FEW, MOST = 8, 100  # where they are run one by one: whole lengths until there are FEW, and never over MOST
 
 Path = tuple[tuple[Node, int], ...]  # from a hole up to the top: each node, and the child on the way
@@ -34,7 +36,7 @@ class Variants:
         self._fillers: dict[tuple[Symbol, bool], Fillers] = {}
         self._values: dict[Tree, Values] = {}
 
-    def of(self, atom: Part) -> Iterator[Batch]:
+    def of(self, atom: Part, goal: Goal) -> Iterator[Batch]:
         """Programs that differ from the atom in one place, the outermost places first."""
         if not isinstance(atom.tree, Node):
             return
@@ -44,11 +46,13 @@ class Variants:
                 places += [(child, ((tree, i), *path)) for i, child in enumerate(tree.children)]
         for tree, path in places[1:]:
             for above in self._grafts(tree):
-                yield self._batch(atom, (above, *path))
+                yield from self._batches(atom, goal, (above, *path))
         for tree, path in places[1:]:
-            yield self._batch(atom, path)
+            yield from self._batches(atom, goal, path)
             if isinstance(tree, Node) and (heirs := _heirs(tree)):
-                yield self._batch(atom, path, Fillers(heirs, list(map(self.measure.length, heirs))))
+                yield from self._batches(
+                    atom, goal, path, Fillers(heirs, list(map(self.measure.length, heirs)))
+                )
 
     def fillers(self, symbol: Symbol, together: bool = False) -> Fillers:
         """The shortest programs of a rule or terminal, as syntax."""
@@ -77,18 +81,35 @@ class Variants:
                 children = [core if i == kept else self.fillers(s).trees[0] for i, s in enumerate(symbols)]
                 yield Node(alternative, tuple(children)), place
 
-    def _batch(self, atom: Part, path: Path, given: Fillers | None = None) -> Batch:
-        together = all(not n.alternative.primitive or n.alternative.primitive.plain for n, _ in path)
-        node, place = path[0]
+    def _batches(self, atom: Part, goal: Goal, path: Path, given: Fillers | None = None) -> Iterator[Batch]:
+        together, (node, place) = all(plain(node.alternative) for node, _ in path), path[0]
         trees, lengths = given or self.fillers(node.alternative.children[place], together)
-        if together:
-            values = self._pushed(np.stack([self._run(tree) for tree in trees]), path)
-            words = self.parts.pack(values, atom.sort)
-        else:
-            made = [self.parts.of(_filled(path, trees, i), atom.sort) for i in range(len(trees))]
-            words = np.stack([self.parts.words(part.bits) for part in made])
-        around = self.measure.length(_filled(path, trees, 0)) - lengths[0]
-        return Batch(atom.sort, words, around + np.array(lengths), partial(_filled, path, trees))
+        filled = partial(_filled, path, trees)
+        if not together:
+            yield self._one_by_one(atom.sort, list(map(filled, range(len(trees)))))
+            return
+        below = self._pushed(np.stack([self._run(tree) for tree in trees]), path[:-1])
+        words = self.parts.pack(self._pushed(below, path[-1:]), atom.sort)
+        around = self.measure.length(filled(0)) - lengths[0]
+        yield Batch(atom.sort, words, around + np.array(lengths), filled)
+        top, place = path[-1]
+        if atom.sort.view is not View.TRUTH or len(top.children) != 2 or below.dtype.kind not in "if":
+            return
+        if isinstance(limit := top.children[1 - place], Leaf) and is_literal(limit.terminal):
+            care, wanted = self.parts.layout.unpack(np.stack([self.parts.words(bits) for bits in goal]))
+            self.watch.spend(10 * CALL + 50 * below.size)
+            stakes = np.where(wanted, 1, -1) * self.parts.layout.row_weights
+            inner = partial(_filled, path[:-1], trees)
+            moved: list[Tree] = [
+                Node(top.alternative, (leaf, inner(i)) if place else (inner(i), leaf))
+                for i, leaf in limits(below[:, care], stakes[care], limit.terminal)
+            ]
+            yield from [self._one_by_one(atom.sort, moved)] if moved else []
+
+    def _one_by_one(self, sort: Sort, trees: list[Tree]) -> Batch:
+        made = [self.parts.of(tree, sort) for tree in trees]
+        words = np.stack([self.parts.words(part.bits) for part in made])
+        return Batch(sort, words, np.array([part.length for part in made]), trees.__getitem__)
 
     def _pushed(self, values: Values, path: Path) -> Values:
         """[filler, row] in the hole, to the same at the top."""
@@ -105,10 +126,15 @@ class Variants:
 
     def _run(self, tree: Tree) -> Values:
         if tree not in self._values:
-            if len(self._values) * self.rows > 8 * CELLS:
+            if len(self._values) * self.rows > 64 * CELLS:
                 self._values.clear()
             self._values[tree] = self.parts.run(tree)
         return self._values[tree]
+
+
+def plain(alternative: Alternative) -> bool:
+    """Whether many calls of it can be made as one."""
+    return not alternative.primitive or alternative.primitive.plain
 
 
 def _filled(path: Path, trees: list[Tree], index: int) -> Tree:

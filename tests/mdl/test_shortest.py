@@ -38,7 +38,6 @@ def test_a_higher_max_length_gives_the_same_shortest_program(flags):
     assert len({MDLClassifier("dnf", max_length=n).fit(X, y).program_ for n in (12, 20, 40, None)}) == 1
 
 
-@pytest.mark.xfail(strict=True, reason="needs the search past the proved length")
 def test_an_unproved_fit_reports_its_gap(flags):
     X, y = flags(300, columns=30, noise=0.5)
     model = MDLClassifier(effort=0.02).fit(X, y)

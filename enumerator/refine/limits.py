@@ -1,0 +1,48 @@
+"""The number to compare with. When a sum gains a term, it improves only if its limit moves as well."""
+
+import math
+
+import numpy as np
+
+from dsl.program import Leaf
+from dsl.terminals import DecimalTerminal, IntTerminal, Terminal
+from dsl.thresholds import cheapest
+from dsl.types import Values, is_undefined
+from enumerator.kernels.structs import Longs
+
+BEST = 2  # expressions, for each direction of the comparison
+
+
+def is_literal(terminal: object) -> bool:
+    return isinstance(terminal, IntTerminal | DecimalTerminal)
+
+
+def limits(values: Values, stakes: Longs, terminal: Terminal) -> list[tuple[int, Leaf]]:
+    """The expressions that a limit parts best, each with that limit.
+
+    `values` is [expression, row]. A row's stake is its weight if it wants true, and minus that if false.
+    """
+    values = np.where(is_undefined(values), np.nan, values)
+    order = np.argsort(values, axis=1)
+    values = np.take_along_axis(values, order, 1)
+    below = np.cumsum(np.where(np.isnan(values), 0, stakes[order]), axis=1)
+    between, found = values[:, :-1] < values[:, 1:], []
+    if not between.any():
+        return []
+    for gains in (below[:, :-1], below[:, -1:] - below[:, :-1]):
+        gains = np.where(between, gains, -np.inf)
+        best = gains.max(axis=1)
+        for i in np.argsort(-best, kind="stable")[:BEST].tolist():
+            if best[i] > -np.inf:
+                low, high = values[i, gains[i].argmax() :][:2]
+                found += [(i, Leaf(terminal, value)) for value in _within(low, high, terminal)]
+    return found
+
+
+def _within(low: float, high: float, terminal: Terminal) -> list[object]:
+    """Literals that part two values. Which end of the gap does depends on the comparison."""
+    if isinstance(terminal, IntTerminal):
+        ends = dict.fromkeys([math.ceil(low), math.floor(high)])
+        return [end for end in ends if terminal.low <= end <= terminal.high]
+    inside = np.nextafter(low, high)
+    return [cheapest(np.array([inside if inside < high else low]), np.array([high])).decimal(0)]
