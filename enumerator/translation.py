@@ -164,9 +164,7 @@ class Translation:
                 sides.append(
                     Side(self.numbers[branch], self.lengths.shortest[branch], *vars(shallow).values())
                 )
-        outer, pivot, last = [NO_RULE, PASS, NO_RULE, PASS, *(self.numbers[child] for child in step.sorts)][
-            -3:
-        ]
+        outer, pivot, last = [NO_RULE, NO_RULE, *(self.numbers[child] for child in step.sorts)][-3:]
         table = step.table * (8 // len(step.table))
         selector = list(self.selections).index(step.sorts[0]) if step.kind == SPLIT else -1
         return Move(
