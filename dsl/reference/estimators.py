@@ -8,10 +8,10 @@ import numpy as np
 
 from dsl.errors import PrimitiveError
 from dsl.primitive import Primitive, keep_importable
-from dsl.reference.sharing import alike, shared
+from dsl.reference.sharing import by_setting, shared
 from dsl.reference.space import Cells, Points, Space
 from dsl.table import Sample, Table
-from dsl.types import Label, Type, Values, is_undefined
+from dsl.types import Label, Type, Values
 
 MOST_LEVELS = 32  # of one category that get a column each: the commonest
 FARTHEST = 1e6  # standard deviations
@@ -72,16 +72,12 @@ class Fitting:
         return Fitting, (self.source,)
 
     def __call__(self, *, _rows: Table, _reference: Sample, **settings: Values) -> Label:
-        labels, space = np.full(len(_rows), Type.LABEL.undefined, np.int32), Space.of(_reference)
-        columns = [settings[name] for name in self.settings]
-        rows = zip(*(column.tolist() for column in columns), strict=True) if columns else [()] * len(_rows)
-        combined = np.fromiter(rows, object, len(_rows))
-        for column in columns:
-            combined[is_undefined(column)] = None
-        for values, chosen in alike(combined):
-            if values is not None:
-                labels[chosen] = by_blocks(self.fitted(space, *values).predict, space.place(_rows))[chosen]
-        return labels
+        space = Space.of(_reference)
+
+        def predict(*values: Hashable) -> Label:
+            return by_blocks(self.fitted(space, *values).predict, space.place(_rows))
+
+        return by_setting(predict, Type.LABEL, len(_rows), *(settings[name] for name in self.settings))
 
     def fitted(self, space: Space, *values: Hashable) -> Any:
         """With one class in the reference set, there is nothing to fit."""

@@ -1,13 +1,13 @@
 """What many programs need of one reference set is worked out once, and lasts as long as that set does."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from dsl.types import Values
+from dsl.types import Type, Values
 
 Value = TypeVar("Value")
 
@@ -25,12 +25,17 @@ def shared(owner: Any, key: Hashable, compute: Callable[[], Value]) -> Value:
     return slot[1]
 
 
-def alike(values: Values) -> Iterator[tuple[Any, Any]]:
-    """Each distinct value, with the rows that have it. A setting, such as k, is seldom more than one."""
-    if len(values) and values.strides == (0,):
-        yield values.item(0), slice(None)
-        return
-    codes: dict[Any, int] = {}
-    rows = np.array([codes.setdefault(value, len(codes)) for value in values.tolist()])
-    for value, code in codes.items():
-        yield value, slice(None) if len(codes) == 1 else rows == code
+def by_setting(rule: Callable[..., Values], kind: Type, rows: int, *settings: Values) -> Values:
+    """Each row's value under `rule(*settings)`. Settings, such as k, are seldom other than the same for all."""
+    result = np.full(rows, kind.undefined, kind.value)
+    if all(values.strides == (0,) for values in settings):
+        groups: dict[Any, Any] = {tuple(values.item(0) for values in settings): slice(None)} if rows else {}
+    else:
+        groups = {}
+        for row, key in enumerate(zip(*(values.tolist() for values in settings), strict=True)):
+            groups.setdefault(key, []).append(row)
+    undefined = [() if values.dtype == bool else (Type(values.dtype).undefined,) for values in settings]
+    for key, chosen in groups.items():
+        if all(value == value and value not in none for value, none in zip(key, undefined, strict=True)):
+            result[chosen] = rule(*key)[chosen]
+    return result

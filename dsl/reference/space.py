@@ -110,16 +110,19 @@ class Points:
 
     def nearest(self, k: int, distance: Distance) -> Label:
         """The vote of the k nearest reference rows. Each thread keeps its last scan, for the next k."""
-        from dsl.reference.scan import scan  # numba is slow to import
+        from dsl.reference.scan import Metric, boxes_of, scan  # numba is slow to import
 
+        if k < 1:
+            return np.full(len(self), Type.LABEL.undefined, np.int32)
         space, k = self.space, min(k, len(self.space.labels))
         most = min(max(k, SHARED_K), len(space.labels))
         if getattr(self._last, "scanned", None) != (distance, most):
             votes = np.empty((min(most, SHARED_K + 1), len(self)), np.int32)
             columns, factors = space.factors(distance)
-            reference = space.cells, space.labels, space.classes, space.is_category
-            for rows in self._blocks(len(space.labels) * len(columns) // 64):
-                scan(self.cells, *rows, *reference, columns, factors, distance.greatest, most, votes)
+            metric = Metric(columns, factors, space.is_category[columns], distance.greatest)
+            boxes = boxes_of(space.cells, metric)
+            for start, stop in self._blocks(boxes.cells.size // 256):  # Ctrl-C is heard between them
+                scan(self.cells, start, stop, metric, boxes, space.labels, most, votes)
             self._last.scanned, self._last.votes = (distance, most), votes
         return self._last.votes[min(k, len(self._last.votes)) - 1]
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from dsl.primitive import binds, primitive
-from dsl.reference.sharing import alike
+from dsl.reference.sharing import by_setting
 from dsl.reference.space import Space
 from dsl.table import Sample, Table
 from dsl.types import Int, Label, Object, T, Type, Values, is_undefined
@@ -15,32 +15,21 @@ Setting = Annotated[Callable[..., Object], binds()]
 
 
 def _share_of_scan(rows: int, reference: int) -> int:
-    return rows * reference // 6  # one scan serves every k
+    return rows * reference // 40  # one scan serves every k, and skips most pairs
 
 
-@primitive(work=200, reference_work=_share_of_scan)
+@primitive(work=130, reference_work=_share_of_scan)
 def nearest(
     k: Annotated[Callable[..., Int], binds()], distance: Setting, rows: Table, reference: Sample
 ) -> Label:
     """The commonest class among the k nearest reference rows."""
-    points, labels = Space.of(reference).place(rows), _undefined(rows, Type.LABEL)
-    for measure, measured in alike(distance()):
-        for count, counted in alike(k()):
-            if measure is not None and count > 0:
-                chosen = _undefined(rows, Type.LABEL)
-                chosen[counted] = points.nearest(count, measure)[counted]
-                labels[measured] = np.maximum(labels, chosen)[measured]
-    return labels
+    return by_setting(Space.of(reference).place(rows).nearest, Type.LABEL, len(rows), k(), distance())
 
 
 @primitive(work=20)
 def nearest_mean(distance: Setting, rows: Table, reference: Sample) -> Label:
     """The class whose reference rows have the nearest mean."""
-    points, labels = Space.of(reference).place(rows), _undefined(rows, Type.LABEL)
-    for measure, measured in alike(distance()):
-        if measure is not None:
-            labels[measured] = points.nearest_mean(measure)[measured]
-    return labels
+    return by_setting(Space.of(reference).place(rows).nearest_mean, Type.LABEL, len(rows), distance())
 
 
 @primitive(work=60)
@@ -60,11 +49,7 @@ def lookup(key: Annotated[Callable[..., T], binds()], reference: Sample) -> Labe
 @primitive
 def cells_at(axes: Setting, rows: Table, reference: Sample) -> Int:
     """A key on which rows agree if their cells in these columns do. Missing cells agree with each other."""
-    points, keys = Space.of(reference).place(rows), _undefined(rows, Type.INT)
-    for columns, chosen in alike(axes()):
-        if columns is not None:
-            keys[chosen] = points.keys(columns)[chosen]
-    return keys
+    return by_setting(Space.of(reference).place(rows).keys, Type.INT, len(rows), axes())
 
 
 @primitive(strict=False)
@@ -72,10 +57,6 @@ def majority(a: T, b: T, c: T) -> T:
     """The value that two agree on. If none do, the first, unless one of them is undefined."""
     first = np.where(is_undefined(b), b, np.where(is_undefined(c), c, a))
     return np.where(b == c, b, np.where((a == b) | (a == c), a, first))  # type: ignore[return-value]
-
-
-def _undefined(rows: Table, kind: Type) -> Values:
-    return np.full(len(rows), kind.undefined, kind.value)
 
 
 def _groups(keys: Values) -> tuple[int, Int]:
