@@ -93,7 +93,11 @@ def planted(options: argparse.Namespace) -> None:
         records = []
         for seed in range(options.splits):
             X, y = make(2800, seed)
-            models = {"SRM++": SRMPlusPlusClassifier(), "SRM": SRMClassifier(), "5-NN": KNeighborsClassifier()}
+            models = {
+                "SRM++": SRMPlusPlusClassifier(),
+                "SRM": SRMClassifier(),
+                "5-NN": KNeighborsClassifier(),
+            }
             scores = {n: m.fit(X[:800], y[:800]).score(X[800:], y[800:]) for n, m in models.items()}
             records.append({name: 100 * (1 - score) for name, score in scores.items()})
             print(f"{make.__name__}, seed {seed}: {models['SRM++'].program_}", flush=True)
@@ -144,7 +148,9 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)}; by default all")
     parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--tables", nargs="+", metavar="TABLE")
-    parser.add_argument("--tuning", action="store_true", help="the tables on which the grammars were designed")
+    parser.add_argument(
+        "--tuning", action="store_true", help="the tables on which the grammars were designed"
+    )
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part {unknown.pop()!r}")

@@ -9,16 +9,16 @@ from collections.abc import Callable
 import numpy as np
 
 from dsl import Sample
-from dsl.column_tests import ColumnTestTerminal
 from dsl.interpreter import Scope
 from dsl.rules import Rule, reachable
-from dsl.terminals import ColumnTerminal, Terminal
+from dsl.terminals import Terminal
 from dsl.types import Values
 from enumerator.bank import Bank
 from enumerator.layout import Layout
 from enumerator.lengths import Lengths
 from enumerator.plan import Plan, Sort, View
 from enumerator.shelf import Block
+from enumerator.subprograms import below, reads_cells
 
 
 class Bodies(Bank):
@@ -45,7 +45,7 @@ def banks_of_bodies(bank: Bank) -> dict[Sort, Bodies]:
         if (
             len(domains) == 1
             and (domain := domains.pop())
-            and all(map(_blind, reachable(sort.symbol, _below)))
+            and all(map(_blind, reachable(sort.symbol, below)))
         ):
             name, values = domain(plan.scope.table)
             variables = {name: np.unique(values)}
@@ -57,12 +57,8 @@ def banks_of_bodies(bank: Bank) -> dict[Sort, Bodies]:
     return banks
 
 
-def _below(symbol: Rule | Terminal) -> list[Rule | Terminal]:
-    return [child for a in symbol.alternatives for child in a.children] if isinstance(symbol, Rule) else []
-
-
 def _blind(symbol: Rule | Terminal) -> bool:
     """Whether it leaves the rows alone."""
     if isinstance(symbol, Terminal):
-        return not isinstance(symbol, ColumnTerminal | ColumnTestTerminal)
+        return not reads_cells(symbol)
     return all(a.primitive is None or a.primitive.plain for a in symbol.alternatives)

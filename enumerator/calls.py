@@ -6,6 +6,7 @@ not depend on how many run at once.
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +19,7 @@ from dsl.types import Values
 from enumerator.plan import Form, Sort, View
 from enumerator.shelf import Block
 from enumerator.subprograms import SubPrograms
+from enumerator.watch import Watch
 
 if TYPE_CHECKING:
     from enumerator.bank import Bank
@@ -50,6 +52,7 @@ class Calls:
         self.bank, self.watch, self.scope = bank, bank.watch, bank.plan.scope
         self.subprograms = SubPrograms(bank.lengths.listing, self.scope, self.watch)
         self.n_jobs: int | None = None
+        self.one_off = 0  # the work of calls without sub-programs, such as fits: it does not grow with length
 
     def blocks(self, forms: list[Form], length: int) -> Iterator[Block]:
         """The values of the programs of this length that these forms build."""
@@ -57,6 +60,7 @@ class Calls:
         tasks = self._tasks(call for form in forms for call in self._calls(form, length))
         while ahead := list(itertools.islice(tasks, 64)):
             for task, values in zip(ahead, self._run(ahead), strict=True):
+                self.one_off += sum(call.work for call in task if not _runs_sub_program(call.form))
                 yield Block(values, partial(_tree, task))
 
     def _calls(self, form: Form, length: int) -> Iterator[Call]:
@@ -100,7 +104,7 @@ class Calls:
     def _run(self, tasks: list[list[Call]]) -> Iterator[Values]:
         jobs, works = effective_n_jobs(self.n_jobs), [sum(call.work for call in task) for task in tasks]
         jobs = jobs if sum(works) >= max(2 * TASK, WORTH_SHARING * sum(map(len, tasks))) else 1
-        ready: list[Values] = []
+        ready: list[tuple[Values, int]] = []
         for i, work in enumerate(works):
             left = self.watch.quota - self.watch.work
             self.watch.spend(work)
@@ -109,9 +113,11 @@ class Calls:
                 count = max(np.searchsorted(totals, ROUND * TASK * jobs), jobs) if jobs > 1 else 1
                 count = min(count, np.searchsorted(totals, left, side="right"))
                 ready = self._round(tasks[i : i + max(count, 1)], jobs)
-            yield ready.pop(0)
+            values, inner = ready.pop(0)
+            self.watch.spend(inner)
+            yield values
 
-    def _round(self, tasks: list[list[Call]], jobs: int) -> list[Values]:
+    def _round(self, tasks: list[list[Call]], jobs: int) -> list[tuple[Values, int]]:
         plain = [[(c.form.alternative, [a.value for a in c.arguments]) for c in task] for task in tasks]
         if len(plain) == 1:
             return [run_calls(plain[0], self.scope)]
@@ -120,11 +126,16 @@ class Calls:
         )
 
 
-def run_calls(calls: Sequence[tuple[Any, list[Any]]], scope: Scope) -> Values:
-    """[call, row]"""
-    return np.stack(
-        [apply(alternative, arguments, scope, len(scope.table)) for alternative, arguments in calls]
-    )
+def run_calls(calls: Sequence[tuple[Any, list[Any]]], scope: Scope) -> tuple[Values, int]:
+    """[call, row], and the work that their sub-programs did."""
+    watch = Watch()
+    scope, rows = replace(scope, meter=watch.count_node), len(scope.table)
+    values = np.stack([apply(alternative, arguments, scope, rows) for alternative, arguments in calls])
+    return values, watch.work
+
+
+def _runs_sub_program(form: Form) -> bool:
+    return any(child.view is View.SYNTAX for child in form.children)
 
 
 def _related(a: Call, b: Call) -> bool:

@@ -58,7 +58,8 @@ def _prove(
         if settings.max_length is not None and length > settings.max_length:
             return "max_length"
         if any(lengths.has(root, length) for root in roots):
-            before, bound = watch.work, result.rows[-1].errors if result.rows else NEVER
+            before = watch.work - bank.calls.one_off
+            bound = result.rows[-1].errors if result.rows else NEVER
             expected = max(spent[-2:]) * min(max(spent[-1] / max(spent[-2], CHEAP_LEVEL / 10), 1), 100)
             if result.rows and not settings.exact:
                 before += refinement.glance(expected)
@@ -76,7 +77,7 @@ def _prove(
             if found:
                 result.rows.append(Best(length, found[0], _program(problem, found[1]), True))
                 watch.deadline = deadline
-            spent.append(watch.work - before + 1)
+            spent.append(watch.work - bank.calls.one_off - before + 1)
             bounded = (
                 settings.exact and settings.max_length is not None
             )  # else max_length must change no work

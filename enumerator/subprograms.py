@@ -62,7 +62,7 @@ class SubPrograms:
 
     def is_setting(self, symbol: Symbol) -> bool:
         if symbol not in self._is_setting:
-            self._is_setting[symbol] = not any(map(_varies, reachable(symbol, _below)))
+            self._is_setting[symbol] = not any(map(_varies, reachable(symbol, below)))
         return self._is_setting[symbol]
 
     def _new_settings(self, symbol: Symbol, length: int) -> list[Part]:
@@ -109,13 +109,17 @@ class SubPrograms:
                     yield from ((part, *rest) for rest in self._products(others, length - share))
 
 
-def _below(symbol: Symbol) -> list[Symbol]:
+def below(symbol: Symbol) -> list[Symbol]:
     return [child for a in symbol.alternatives for child in a.children] if isinstance(symbol, Rule) else []
+
+
+def reads_cells(terminal: Terminal) -> bool:
+    return isinstance(terminal, ColumnTerminal | ColumnTestTerminal)
 
 
 def _varies(symbol: Symbol) -> bool:
     if isinstance(symbol, Terminal):
-        return isinstance(symbol, ColumnTerminal | ColumnTestTerminal)
+        return reads_cells(symbol)
     return any(
         a.variable or any(unevaluated(a)) or (a.primitive and Table in a.primitive.context.values())
         for a in symbol.alternatives

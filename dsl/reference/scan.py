@@ -86,7 +86,14 @@ def _partition(cells: Values, rows: Values, middle: int) -> None:
 
 @_compiled
 def scan(
-    cells: Values, start: int, stop: int, metric: Metric, boxes: Boxes, labels: Values, most: int, votes: Values
+    cells: Values,
+    start: int,
+    stop: int,
+    metric: Metric,
+    boxes: Boxes,
+    labels: Values,
+    most: int,
+    votes: Values,
 ) -> None:
     """votes[k - 1, row] becomes the vote of the k nearest. Its last line is that of all `most` of them.
 
@@ -135,7 +142,9 @@ def scan(
         for k in range(most):
             label = labels[ranks[k] & spare]
             counts[label] += 1
-            best = label if 2 * counts[label] + (label < best) > 2 * counts[best] else best  # a tie: the first
+            best = (
+                label if 2 * counts[label] + (label < best) > 2 * counts[best] else best
+            )  # a tie: the first
             votes[min(k, len(votes) - 1), row] = best
         for k in range(most):
             counts[labels[ranks[k] & spare]] = 0

@@ -26,7 +26,7 @@ def shared(owner: Any, key: Hashable, compute: Callable[[], Value]) -> Value:
 
 
 def by_setting(rule: Callable[..., Values], kind: Type, rows: int, *settings: Values) -> Values:
-    """Each row's value under `rule(*settings)`. Settings, such as k, are seldom other than the same for all."""
+    """Each row's value under `rule(*settings)`. A setting, such as k, is usually the same for every row."""
     result = np.full(rows, kind.undefined, kind.value)
     if all(values.strides == (0,) for values in settings):
         groups: dict[Any, Any] = {tuple(values.item(0) for values in settings): slice(None)} if rows else {}
