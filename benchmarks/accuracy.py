@@ -4,6 +4,7 @@ Run from the project's root: python -m benchmarks.accuracy [--splits N] [--tunin
 """
 
 import argparse
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -73,7 +74,11 @@ def main() -> None:
     options = parser.parse_args()
     SRMClassifier().fit(*tables.load("iris"))  # compiling is not timed
     names = options.names or (tables.TUNING if options.tuning else tables.TEN)
-    results = pd.DataFrame({name: measure(name, options.splits) for name in names}).T
+    measured = {}
+    for name in names:
+        measured[name] = measure(name, options.splits)
+        print(name, *measured[name].round(2), file=sys.stderr)  # the whole run takes minutes
+    results = pd.DataFrame(measured).T
     results.loc["mean"] = mean = results.mean()
     seconds = results["seconds"]
     results["seconds", "ratio"] = seconds["default"] / (seconds["CART"] + seconds["forest"])

@@ -17,10 +17,12 @@ PATIENCE = 16  # calls varied in a row without a new best
 class Climb:
     """It keeps the best call of each shape, or set of operators, and varies the best of those."""
 
-    def __init__(self, stock: Stock, variants: Variants, root: Sort, goal: Goal) -> None:
+    def __init__(self, stock: Stock, variants: Variants, root: Sort, goal: Goal, price: float) -> None:
+        """`price` is the errors that a unit of length must save."""
+        self.price = price
         self.stock, self.parts, self.variants, self.root, self.goal = stock, stock.parts, variants, root, goal
         self.sorts = [s for s in self.parts.links(root) if not s.gated and s.children]
-        self._least: dict[frozenset[Alternative], tuple[int, int]] = {}
+        self._least: dict[frozenset[Alternative], float] = {}
         self._fresh: dict[frozenset[Alternative], Part] = {}
         self._lengths: dict[int, int] = {}  # the shortest call with each behaviour
 
@@ -38,11 +40,11 @@ class Climb:
         best, idle = math.inf, 0
         while self._fresh and idle < PATIENCE:
             shape = min(self._fresh, key=self._least.__getitem__)
-            errors = self._least[shape][0]
-            best, idle = min(best, errors), 0 if errors < best else idle + 1
+            loss = self._least[shape]
+            best, idle = min(best, loss), 0 if loss < best else idle + 1
             for batch in self.variants.of(self._fresh.pop(shape), self.goal):
                 yield from self._kept(self._parts(batch))
-                if any(self._least[other][0] < errors for other in self._fresh):
+                if any(self._least[other] < loss for other in self._fresh):
                     break
 
     def _parts(self, batch: Batch) -> list[Part]:
@@ -57,7 +59,7 @@ class Climb:
                 continue
             self._lengths[atom.bits] = atom.length
             shape = frozenset(t.alternative for t in walk(atom.tree) if isinstance(t, Node) and t.children)
-            score = self.parts.errors(atom.bits, self.goal), atom.length
-            if shape not in self._least or score < self._least[shape]:
-                self._least[shape], self._fresh[shape] = score, atom
+            loss = self.parts.errors(atom.bits, self.goal) + self.price * atom.length
+            if shape not in self._least or loss < self._least[shape]:
+                self._least[shape], self._fresh[shape] = loss, atom
                 yield self.parts.lifted(atom, self.root)

@@ -28,10 +28,9 @@ class Refiner:
         self.front, self.work, self.watch = front, work, bank.watch
         self.stock, layout, costs = Stock(bank, work / 10), bank.layout, bank.plan.measure.costs
         self.parts, self.variants = self.stock.parts, Variants(self.stock)
-        self.bits = (
-            1.0 if costs is None else 8 / max(1, *costs.values())
-        )  # the dearest cost is taken for a byte
-        self.gates, self.row_weight = Gates(self.stock, THRIFT * self.bits), float(layout.row_weights.mean())
+        bits = 1 if costs is None else 8 / max(1, *costs.values())  # the dearest cost is taken for a byte
+        self.thrift, self.row_weight = THRIFT * bits, float(layout.row_weights.mean())
+        self.gates, self.price = Gates(self.stock, self.thrift), bits * self.row_weight / BITS_PER_ROW
         self.goals = {root: self.parts.goal(root) for root in bank.plan.roots}
         # Splitting counts the classes, so each needs words of its own.
         by_class = layout.rows.classes == len(np.unique(layout.sample.labels))
@@ -50,7 +49,7 @@ class Refiner:
     def start(self, seeds: Sequence[Part]) -> None:
         """Grow programs greedily, from nothing and from the seeds, and prune them."""
         for root, goal in self.goals.items():
-            climb = Climb(self.stock, self.variants, root, goal)
+            climb = Climb(self.stock, self.variants, root, goal, self.price)
             work = 0.7 * self.work / len(self.goals)
             with allowance(self.watch, work / 2 if climb.sorts else work):
                 if root in self.splitting:
@@ -79,10 +78,10 @@ class Refiner:
                 self._regrow(part, goal, -math.inf if row is fresh[-1] else self.row_weight / 2)
 
     def _two_part(self, row: Found) -> float:
-        return self.bits * row.length + BITS_PER_ROW * row.errors / self.row_weight
+        return row.errors + self.price * row.length
 
     def _split(self, root: Sort, seeds: list[Part]) -> None:
-        splits = Splits(self.stock, root, THRIFT * self.bits)
+        splits = Splits(self.stock, root, self.thrift)
         try:
             splits.grow(seeds, BEAM if seeds else 1)
         finally:
@@ -105,7 +104,7 @@ class Refiner:
 
     def _refills(self, part: Part, goal: Goal) -> Iterator[tuple[Site, Offer]]:
         """What else could stand at each site, with its errors there. The cheapest changes come first."""
-        sites, prices = list(self.parts.sites(part, goal)), (0, THRIFT * self.bits * self.row_weight)
+        sites, prices = list(self.parts.sites(part, goal)), (0, self.thrift * self.row_weight)
         for site in sites:
             offers = [*self.gates.shortenings(site), *self.stock.by_errors(site.part.sort, site.goal)]
             if site.part.sort is self.stock.test:

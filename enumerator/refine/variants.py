@@ -37,16 +37,20 @@ class Variants:
         self._values: dict[Tree, Values] = {}
 
     def of(self, atom: Part, goal: Goal) -> Iterator[Batch]:
-        """Programs that differ from the atom in one place, the outermost places first."""
+        """Programs that differ from the atom in one place, beginning with the shortest additions."""
         if not isinstance(atom.tree, Node):
             return
         places: list[tuple[Tree, Path]] = [(atom.tree, ())]
         for tree, path in places:
             if isinstance(tree, Node):
                 places += [(child, ((tree, i), *path)) for i, child in enumerate(tree.children)]
-        for tree, path in places[1:]:
-            for above in self._grafts(tree):
-                yield from self._batches(atom, goal, (above, *path))
+        grafts = [
+            (self.measure.length(above[0]) - self.measure.length(tree), (above, *path))
+            for tree, path in places[1:]
+            for above in self._grafts(tree)
+        ]
+        for _, path in sorted(grafts, key=lambda graft: graft[0]):
+            yield from self._batches(atom, goal, path)
         for tree, path in places[1:]:
             yield from self._batches(atom, goal, path)
             if isinstance(tree, Node) and (heirs := _heirs(tree)):

@@ -29,7 +29,7 @@ def test_an_exhausted_language_says_so():
 
 
 def test_a_search_that_runs_out_gives_the_length_proved_and_the_best_found():
-    with pytest.raises(NoProgramError, match=r"None of length 12 or less.* 2 rows wrong. Raise max_length"):
+    with pytest.raises(NoProgramError, match=r"None of length 12 or less.* 1 row wrong. Raise max_length"):
         MDLClassifier(max_length=12).fit(*XOR)
 
 
