@@ -57,7 +57,8 @@ class Table:
 
     def take(self, rows: Any) -> Self:
         """The rows at these indices, or under this mask."""
-        cells = np.ascontiguousarray(self.cells[:, rows])
+        indices = isinstance(rows, np.ndarray) and rows.dtype.kind == "i"  # for which `take` is much quicker
+        cells = self.cells.take(rows, axis=1) if indices else np.ascontiguousarray(self.cells[:, rows])
         return type(self)(self.schema, cells, {i: values[rows] for i, values in self.objects.items()})
 
     def column(self, i: int) -> Object:

@@ -29,7 +29,35 @@ class Thresholds(NamedTuple):
 
 def gaps(values: Floats) -> tuple[Floats, Floats]:
     """The ends of the gaps around sorted, distinct values. Gap i has i values at or below it."""
-    return np.append(-np.inf, values), np.append(values, np.inf)
+    ends = np.concatenate([[-np.inf], values, [np.inf]])
+    return ends[:-1], ends[1:]
+
+
+def narrow_bits(low: Floats, high: Floats) -> Ints:
+    """`cheapest(low, high).bits`, many times as fast, for narrow gaps of ordinary size. The others get 0.
+
+    Such a gap holds at most one multiple of the power of ten above its width. Failing that, the next scale
+    wins. Within these sizes one multiplication or division gives a decimal's float exactly.
+    """
+    with np.errstate(all="ignore"):
+        negative, last = high <= 0, (high.view(np.int64) - np.where(high > 0, 1, -1)).view(np.float64)
+        first, last, width = np.where(negative, -last, low), np.where(negative, -low, last), high - low
+        easy = (16 * width < first) & (first < 1e12 * width) & (width > 1e-21) & (width < 1e21)
+        exponent = np.where(easy, np.floor(np.log10(1.01 * width)), 0).astype(np.int64)
+        fitting = []
+        for scale in (exponent + 1, exponent):
+            up, down = _POWERS[400 + np.maximum(scale, 0)], _POWERS[400 - np.minimum(scale, 0)]
+            least = np.rint(first * down / up)
+            least += least * up / down < first
+            fitting.append((least, least * up / down <= last))
+        (coarse, fits), (fine, fine_fits) = fitting
+        easy &= fits | fine_fits
+        mantissa, exponent = np.where(easy, np.where(fits, coarse, fine), 1), exponent + fits
+    rows = np.flatnonzero(fits)
+    while len(rows := rows[np.rint(mantissa[rows] / 10) * 10 == mantissa[rows]]):
+        mantissa[rows] /= 10
+        exponent[rows] += 1
+    return easy * (2 + _MANTISSA_BITS[np.frexp(mantissa)[1]] + _EXPONENT_BITS[exponent + 400])
 
 
 def cheapest(low: Floats, high: Floats) -> Thresholds:

@@ -65,7 +65,10 @@ class Layout:
 
     def unpack(self, words: Words) -> Bool:
         bits = np.unpackbits(np.ascontiguousarray(words, "<i4").view(np.uint8), axis=1, bitorder="little")
-        return bits[:, self.places].view(bool)
+        if len(self) < 1000 * len(self.starts):
+            return bits[:, self.places].view(bool)
+        runs = zip(32 * self.starts, np.diff(self.edges), strict=False)
+        return np.hstack([bits[:, start : start + size] for start, size in runs]).view(bool)
 
     def mask_of(self, truths: Bool) -> Words:
         return self._padded(self.pack(truths[None])[0])

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsl.decimals import Decimal
-from dsl.thresholds import cheapest, gaps
+from dsl.thresholds import cheapest, gaps, narrow_bits
 from tests.oracle import decimal_bits, decimals
 
 LARGEST = sys.float_info.max
@@ -87,3 +87,16 @@ def test_of_equals_it_takes_the_nearest_the_middle(ends, scale):
 def test_thresholds_read_well():
     found = cheapest(*gaps(np.array([1.9, 3.0, 4.75, 4.79, 29.0, 31.0])))
     assert [str(found.decimal(i)) for i in range(7)] == ["0", "2", "3", "4.77", "10", "30", "100"]
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1e-18, 1e-3, 1, 7e4, 1e19, 1e30])
+def test_narrow_gaps_get_the_same_bits_by_the_quick_way(scale):
+    rng = np.random.default_rng(0)
+    drawn = rng.normal(size=4000)
+    quick = 0
+    for values in (drawn * scale, [float(f"{x * scale:.3e}") for x in drawn], 1e6 * scale + drawn * scale):
+        low, high = gaps(np.unique(np.append(values, [0, *np.arange(-300, 300) * scale])))
+        bits = narrow_bits(low, high)
+        assert np.array_equal(bits[bits > 0], cheapest(low, high).bits[bits > 0])
+        quick += np.count_nonzero(bits)
+    assert quick > 5000 or not 1e-20 < scale < 1e20

@@ -6,7 +6,7 @@ from enumerator import counts, draw
 from mdl.tally import tallies
 
 
-@pytest.mark.parametrize("name", ["tree", "formula", "arithmetic"])
+@pytest.mark.parametrize("name", ["tree", "rules", "formula", "arithmetic"])
 def test_shared_parts_and_blocks_of_rows_change_no_count(name, monkeypatch):
     monkeypatch.setattr("mdl.tally.MAX_CELLS", 1)
     rng = np.random.default_rng(0)
