@@ -13,6 +13,7 @@ from sklearn import datasets
 from benchmarks import tasks
 from benchmarks.timing import timed
 from dsl import Language, MDLError, Sample, Schema
+from enumerator.crew import Crew
 from enumerator.engine import open_bank
 from enumerator.kernels.compiler import Entry
 from enumerator.kernels.lanes import TILE, fill, load, popcount, total
@@ -37,7 +38,7 @@ def _kernel_seconds(language: str, X: np.ndarray, y: np.ndarray, length: int, bo
     """One call of the kernels at one length, with the bank and the tables made beforehand."""
     bound_language = Language.load(language).bind(Schema.infer(X, y))
     bank = open_bank(Problem(bound_language, Sample.of(X, y, bound_language.schema), cost="TEST"), Watch())
-    translation, root = Solver(bank, 1, frozenset()).translation, bank.plan.roots[0]
+    translation, root = Solver(bank, Crew(bank.watch), frozenset()).translation, bank.plan.roots[0]
     goal = bank.layout.goal(translation.natural[root.view])
     shard = Shard(translation.grammar([root], length), Notes(), bank.watch)
     return timed(lambda: shard.ask(Question([(translation.numbers[root], goal)], length, bound, 0)))[0]

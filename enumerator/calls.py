@@ -11,11 +11,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 
 from dsl.interpreter import Scope, apply
 from dsl.program import Tree
+from dsl.stopping import stoppable
 from dsl.types import Values
+from enumerator.crew import Crew
 from enumerator.plan import Form, Sort, View
 from enumerator.shelf import Block
 from enumerator.subprograms import SubPrograms
@@ -51,7 +52,7 @@ class Calls:
     def __init__(self, bank: "Bank") -> None:
         self.bank, self.watch, self.scope = bank, bank.watch, bank.plan.scope
         self.subprograms = SubPrograms(bank.lengths.listing, self.scope, self.watch)
-        self.n_jobs: int | None = None
+        self.crew = Crew(self.watch)
         self.one_off = 0  # the work of calls without sub-programs, such as fits: it does not grow with length
 
     def blocks(self, forms: list[Form], length: int) -> Iterator[Block]:
@@ -102,36 +103,38 @@ class Calls:
         yield from [task] * bool(task)
 
     def _run(self, tasks: list[list[Call]]) -> Iterator[Values]:
-        jobs, works = effective_n_jobs(self.n_jobs), [sum(call.work for call in task) for task in tasks]
-        jobs = jobs if sum(works) >= max(2 * TASK, WORTH_SHARING * sum(map(len, tasks))) else 1
+        works = [sum(call.work for call in task) for task in tasks]
+        jobs = self.crew.size() if sum(works) >= max(2 * TASK, WORTH_SHARING * sum(map(len, tasks))) else 1
         ready: list[tuple[Values, int]] = []
         for i, work in enumerate(works):
             left = self.watch.quota - self.watch.work
             self.watch.spend(work)
             if not ready:
                 totals = np.cumsum(works[i:])
-                count = max(np.searchsorted(totals, ROUND * TASK * jobs), jobs) if jobs > 1 else 1
-                count = min(count, np.searchsorted(totals, left, side="right"))
-                ready = self._round(tasks[i : i + max(count, 1)], jobs)
+                count = max(int(np.searchsorted(totals, ROUND * TASK * jobs)), jobs) if jobs > 1 else 1
+                count = min(count, int(np.searchsorted(totals, left, side="right")))
+                ready = self._round(tasks[i : i + max(count, 1)])
             values, inner = ready.pop(0)
             self.watch.spend(inner)
             yield values
 
-    def _round(self, tasks: list[list[Call]], jobs: int) -> list[tuple[Values, int]]:
-        plain = [[(c.form.alternative, [a.value for a in c.arguments]) for c in task] for task in tasks]
+    def _round(self, tasks: list[list[Call]]) -> list[tuple[Values, int]]:
+        plain = [([(c.form.alternative, [a.value for a in c.arguments]) for c in task],) for task in tasks]
+        self.watch.need(8 * len(self.scope.table) * sum(map(len, tasks)))
         if len(plain) == 1:
-            return [run_calls(plain[0], self.scope)]
-        return Parallel(jobs, prefer="threads", batch_size=1)(
-            delayed(run_calls)(t, self.scope) for t in plain
-        )
+            return [run_calls(self.watch, self.scope, *plain[0])]
+        return self.crew.run(run_calls, (self.scope,), plain)
 
 
-def run_calls(calls: Sequence[tuple[Any, list[Any]]], scope: Scope) -> tuple[Values, int]:
+def run_calls(watch: Watch, scope: Scope, calls: Sequence[tuple[Any, list[Any]]]) -> tuple[Values, int]:
     """[call, row], and the work that their sub-programs did."""
-    watch = Watch()
-    scope, rows = replace(scope, meter=watch.count_node), len(scope.table)
-    values = np.stack([apply(alternative, arguments, scope, rows) for alternative, arguments in calls])
-    return values, watch.work
+    inner, values = Watch(), []
+    scope = replace(scope, meter=inner.count_node)
+    with stoppable(watch.check):
+        for alternative, arguments in calls:
+            watch.check()
+            values.append(apply(alternative, arguments, scope, len(scope.table)))
+    return np.stack(values), inner.work
 
 
 def _runs_sub_program(form: Form) -> bool:

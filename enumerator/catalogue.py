@@ -11,12 +11,13 @@ from dsl import Table
 from dsl.column_tests import ColumnTest, ColumnTestTerminal, holds
 from dsl.measure import Measure
 from dsl.program import Leaf
-from dsl.thresholds import cheapest, gaps
+from dsl.thresholds import cheapest, gaps, narrow_bits
 from dsl.types import Bool
 from enumerator.watch import Watch
 
-Ints = NDArray[np.int64]
+Ints = NDArray[np.integer]
 CELLS = 2**21  # at a time
+GAPS, FEW_GAPS = 2**13, 300
 
 
 @dataclass
@@ -41,17 +42,32 @@ class Catalogue:
         self.numeric: list[Gaps] = []
         self.lengths = set(self.unordered)
         for column in terminal.numeric:
-            watch.spend(0)
+            watch.check()
+            watch.reserve(20 * len(table))
             cells = table.cells[column]
             order = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
-            firsts = np.flatnonzero(np.diff(cells[order], prepend=-np.inf))
-            low, high = gaps(cells[order[firsts]])
-            if measure.in_bits:
-                lengths = terminal.head_bits(column) + cheapest(low, high).bits
-            else:
-                lengths = np.full(len(low), measure.of_terminal(terminal))
-            self.numeric.append(Gaps(column, order, np.append(firsts, len(order)), low, high, lengths))
-            self.lengths.update(np.flatnonzero(np.bincount(lengths)).tolist())
+            ascending = cells[order]
+            firsts = np.flatnonzero(np.diff(ascending, prepend=-np.inf))
+            low, high = gaps(ascending[firsts])
+            cuts, lengths = np.append(firsts, len(order)).astype(np.int32), np.zeros(len(low), np.int32)
+            for part in _slices(len(low), watch) if measure.in_bits and len(low) > FEW_GAPS else ():
+                lengths[part] = narrow_bits(low[part], high[part])
+            self.numeric.append(Gaps(column, order.astype(np.int32), cuts, low, high, lengths))
+        if measure.in_bits and self.numeric:
+            self._measure_the_rest(watch)
+        for numeric in self.numeric:
+            numeric.lengths += (
+                terminal.head_bits(numeric.column) if measure.in_bits else measure.of_terminal(terminal)
+            )
+            self.lengths.update(np.flatnonzero(np.bincount(numeric.lengths)).tolist())
+
+    def _measure_the_rest(self, watch: Watch) -> None:
+        """The gaps that have no length yet, of all columns together, since each call has a high price."""
+        rest = [(numeric, np.flatnonzero(numeric.lengths == 0)) for numeric in self.numeric]
+        low, high = np.hstack([[numeric.low[places], numeric.high[places]] for numeric, places in rest])
+        bits = np.concatenate([cheapest(low[part], high[part]).bits for part in _slices(len(low), watch)])
+        for numeric, places in rest:
+            numeric.lengths[places], bits = bits[: len(places)], bits[len(places) :]
 
     def leaf(self, numeric: Gaps, relation: str, gap: int) -> Leaf:
         threshold = cheapest(numeric.low[gap : gap + 1], numeric.high[gap : gap + 1]).decimal(0)
@@ -93,3 +109,9 @@ class Catalogue:
 
     def _threshold_leaf(self, numeric: Gaps, relation: str, part: Ints, index: int) -> Leaf:
         return self.leaf(numeric, relation, int(part[index]))
+
+
+def _slices(count: int, watch: Watch) -> Iterator[slice]:
+    for start in range(0, count, GAPS):
+        watch.check()
+        yield slice(start, start + GAPS)

@@ -15,6 +15,7 @@ StopReason = Literal[
     "time_limit",
     "memory",
     "interrupted",
+    "nesting",  # the next program is nested more deeply than any may be
 ]
 SHORTCUTS = ("memo", "counts", "intervals", "lookup", "symmetry")
 
@@ -43,6 +44,8 @@ class Settings:
     n_jobs: int | None = None
     only_fits: bool = False  # once lengths grow costly, ask only whether a program makes no error
     progress: Callable[[Progress], None] | None = None
+    resume: "Result | None" = None  # what an earlier search of the same problem handed to `finished`
+    finished: Callable[["Result"], None] | None = None  # called after each length that was searched
     without: frozenset[str] = frozenset()  # of SHORTCUTS, which tests switch off
 
 
@@ -60,3 +63,7 @@ class Result:
     no_fit_to: int = -1  # up to this length every program makes an error
     stop_reason: StopReason = "effort"
     work: int = 0
+    # Where the proof stands, for one that resumes.
+    searched_to: int = -1
+    spent: list[int] = field(default_factory=lambda: [1, 1])  # the work of each length
+    costly: bool = False

@@ -57,6 +57,7 @@ class Selection:
     def _arrange(self) -> Selector:
         shelf, words = self._shelf, self.layout.words
         values = shelf.block(range(shelf.stops[-1] if shelf.stops else 0)).values
+        self.bank.watch.need(4 * values.nbytes)
         twins = shelf.find(values ^ self.layout.mask[:words])
         lengths = [length for length in range(shelf.banked + 1) if shelf.span(length)]
         entries, opposites, run_ends = (np.zeros(0, np.int32) for _ in range(3))

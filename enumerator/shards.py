@@ -1,13 +1,14 @@
 """One length's search as joblib tasks. A task takes values and returns a value, so it can run anywhere."""
 
 import math
+from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 
+from enumerator.crew import Crew
 from enumerator.kernels.compiler import c_function
 from enumerator.kernels.goals import SLOT
 from enumerator.kernels.lanes import LANES
@@ -40,6 +41,11 @@ class Grammar:
     def laid(self) -> list[Laid]:
         return [Laid(*self.rules), Laid(*self.selectors), Laid(self.rows)]
 
+    @property
+    def scratch(self) -> int:
+        """The bytes of one shard."""
+        return 4 * (self.stack + 8 * self.rows.span)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Grammar, (self.rules, self.selectors, self.rows, self.depth, self.stack, self.without)
 
@@ -58,6 +64,7 @@ class Notes:
         self.memo = np.zeros(SLOT * 2**13, np.int64)
         self.incumbent = np.array([NO_CHOICE])
         self.remembered = 0
+        self.counted = 0  # bytes, against the memory cap
 
     def begin(self) -> None:
         self.incumbent[0] = NO_CHOICE
@@ -72,6 +79,8 @@ class Notes:
             and watch.has_room(16 * memo.nbytes)
         ):
             self.memo = memo = np.tile(memo, 4)
+            watch.memory += memo.nbytes - self.counted
+            self.counted = memo.nbytes
         return memo
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -97,24 +106,34 @@ class Shard:
         index: int = 0,
         of: int = 1,
     ) -> None:
-        halts, memo = list[StopReason](), notes.memo
+        halts = list[Any]()
 
-        def poll(work: int) -> int:
-            nonlocal memo  # held here, since another thread may replace the notes' own
-            memo = notes.keep_up(search["remembered"], watch)
-            search["memo"], search["memo_mask"], search["remembered"] = (
-                memo.ctypes.data,
-                len(memo) // SLOT - 1,
-                0,
-            )
-            if reason := watch.alarm(work * of) or ("effort" if work > quota else None):
-                halts.append(reason)
-            return 0 if halts else int(min(work + POLL, quota + 1))
+        def polls() -> Generator[int, int, None]:
+            """A generator, so that even a signal's exception comes inside the `try`: ctypes would lose it."""
+            try:
+                work = yield 0
+                while True:
+                    held = notes.keep_up(search["remembered"], watch)  # a thread may replace the notes' own
+                    search["memo"], search["memo_mask"] = held.ctypes.data, len(held) // SLOT - 1
+                    search["remembered"] = 0
+                    if reason := watch.alarm(work * of) or ("effort" if work > quota else None):
+                        halts.append(reason)
+                        break
+                    work = yield int(min(work + POLL, quota + 1))
+            except GeneratorExit:
+                return
+            except BaseException as error:
+                halts.append(error)
+            while True:
+                yield 0
+
+        memo, poll = notes.memo, polls()
+        next(poll)
 
         def words(count: int) -> Words:
             return np.empty(count + LANES, np.int32)
 
-        self._halts, self._poll, self._grammar = halts, c_function(1)(poll), grammar
+        self._halts, self._poll, self._grammar = halts, c_function(1)(poll.send), grammar
         paths, goals, stack = (
             (words(grammar.depth), words(grammar.depth)),
             words(4 * grammar.rows.span),
@@ -144,6 +163,8 @@ class Shard:
             before = chosen["key"]
             solve(search.address, rule, goal.ctypes.data, question.budget, question.bound, 1, 0)
             winner = root if chosen["key"] < before else winner
+        if self._halts and isinstance(self._halts[0], BaseException):
+            raise self._halts[0]
         fields: list[Any] = [
             v.copy() if isinstance(v, np.ndarray) else chosen[k] for k, v in vars(self._choice).items()
         ]
@@ -151,23 +172,27 @@ class Shard:
 
 
 def run_shards(
-    question: Question, grammar: Grammar, notes: Notes, watch: Watch, expected: float, n_jobs: int | None
+    question: Question, grammar: Grammar, notes: Notes, crew: Crew, expected: float
 ) -> list[Answer]:
     """Answer a question with as many tasks as its expected work is worth."""
-    quota, jobs = watch.quota - watch.work, effective_n_jobs(n_jobs)
+    watch, quota = crew.watch, crew.watch.quota - crew.watch.work
     notes.begin()
-    if expected < SHARD_WORK or (math.isinf(quota) and jobs == 1):
-        return [_run(question, grammar, notes, watch, quota)]
+    if expected < SHARD_WORK or (math.isinf(quota) and (jobs := crew.size()) == 1):
+        watch.need(grammar.scratch)
+        return [_run(watch, question, grammar, notes, quota)]
     if math.isinf(quota):
         count = min(int(expected / SHARD_WORK) + 1, 16) * jobs + 1
-        shared = [notes] * count
+        shared: Notes | None = notes
     else:
         # Whether the work suffices must not depend on which task is first, so these share nothing.
         count = int(min(max(expected / 10 / SHARD_WORK, 4), 64))
-        shared, quota = [Notes() for _ in range(count)], 1.5 * quota / count
-    tasks = (delayed(_run)(question, grammar, shared.pop(), watch, quota, i, count) for i in range(count))
-    return list(Parallel(jobs, prefer="threads", batch_size=1)(tasks))
+        shared, quota = None, 1.5 * quota / count
+    tasks = [(quota, i, count) for i in range(count)]
+    return crew.run(_run, (question, grammar, shared), tasks, grammar.scratch)
 
 
-def _run(question: Question, *shard: Any) -> Answer:
-    return Shard(*shard).ask(question)
+def _run(watch: Watch, question: Question, grammar: Grammar, shared: Notes | None, *share: Any) -> Answer:
+    notes = shared or Notes()
+    answer = Shard(grammar, notes, watch, *share).ask(question)
+    watch.memory -= 0 if shared else notes.counted
+    return answer

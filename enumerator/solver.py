@@ -2,6 +2,7 @@
 
 from dsl.program import Tree
 from enumerator.bank import CALL, Bank
+from enumerator.crew import Crew
 from enumerator.inverse import Inverter
 from enumerator.kernels.state import PIVOT, SPLIT, Choice
 from enumerator.moves import Moves
@@ -12,9 +13,9 @@ from enumerator.watch import Halt
 
 
 class Solver:
-    def __init__(self, bank: Bank, n_jobs: int | None, without: frozenset[str]) -> None:
-        self.bank, self.layout, self.watch, self.n_jobs = bank, bank.layout, bank.watch, n_jobs
-        bank.calls.n_jobs = n_jobs
+    def __init__(self, bank: Bank, crew: Crew, without: frozenset[str]) -> None:
+        self.bank, self.layout, self.watch, self.crew = bank, bank.layout, bank.watch, crew
+        bank.calls.crew = crew
         self.moves = Moves(bank.lengths, without)
         self.translation = Translation(bank, self.moves, without)
         self._notes = Notes()
@@ -43,7 +44,7 @@ class Solver:
             for root in roots
         ]
         answers = run_shards(
-            Question(goals, length, bound, enough), grammar, self._notes, self.watch, expected, self.n_jobs
+            Question(goals, length, bound, enough), grammar, self._notes, self.crew, expected
         )
         self.watch.work += sum(answer.work for answer in answers) + 5 * CALL
         answer = min(map(_finished, answers), key=lambda answer: answer.choice.key)

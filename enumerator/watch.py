@@ -6,16 +6,20 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from types import FrameType
 from typing import Any
 
-import psutil
-
+from dsl.stopping import stop_if_asked, stoppable
+from enumerator.memory import free_memory
 from enumerator.result import StopReason
 
+TICK = 0.1  # seconds between reports, and between looks at the system's memory
+LAST_MEMORY = 2**26  # with less than this free, something that is not counted has taken the rest
 
-class Halt(Exception):
+
+class Halt(BaseException):
+    """No error, so that it passes through a primitive as Ctrl-C would."""
+
     def __init__(self, reason: StopReason) -> None:
         self.reason = reason
 
@@ -28,16 +32,27 @@ class Watch:
         self.deadline = math.inf if time_limit is None else time.time() + time_limit
         self.memory_limit, self.memory = memory_limit, 0
         self.interrupted = False
+        self.waiting = False  # for other processes, so that Ctrl-C must raise to be noticed
         self.report: Callable[[int], None] | None = None  # given the work not yet counted
-        self._reported = 0.0
+        self._reported, self._looked = 0.0, time.time()
 
     def alarm(self, uncounted: int = 0) -> StopReason | None:
         """A reason to stop that does not depend on the work. Kernels ask every few milliseconds."""
         now = time.time()
-        if self.report and now > self._reported + 0.1:
+        if self.report and now > self._reported + TICK:
             self._reported = now
             self.report(uncounted)
-        return "interrupted" if self.interrupted else "time_limit" if now > self.deadline else None
+        if self.interrupted or now > self.deadline:
+            return "interrupted" if self.interrupted else "time_limit"
+        if now > self._looked + TICK:
+            if free_memory() < LAST_MEMORY:
+                return "memory"
+            self._looked = now
+        return None
+
+    def check(self) -> None:
+        if reason := self.alarm():
+            raise Halt(reason)
 
     def spend(self, work: int) -> None:
         self.work += work
@@ -45,48 +60,70 @@ class Watch:
             raise Halt(reason)
 
     def count_node(self, rows: int) -> None:
-        """One node of a loop's body has run. Inside a primitive nothing stops: the next `spend` does."""
+        """One node of a loop's body has run. The work ends nothing here: the next `spend` does."""
         self.work += 8_000 + 3 * rows
+        stop_if_asked()
 
     def has_room(self, size: int) -> bool:
+        if self.memory_limit is None and self.memory + size < LAST_MEMORY // 2:
+            return True  # not worth asking the system
+        return size <= self.spare()
+
+    def spare(self) -> int:
+        """The bytes that are left under the cap, which by default is half of what is free."""
         if self.memory_limit is None:
-            if self.memory + size < 2**26:  # not worth asking the system
-                return True
-            self.memory_limit = self.memory + _free_memory() // 2
-        return self.memory + size <= self.memory_limit
+            self.memory_limit = self.memory + free_memory() // 2
+        return self.memory_limit - self.memory
 
     def reserve(self, size: int, replacing: int = 0) -> None:
         if not self.has_room(size):
             raise Halt("memory")
         self.memory += size - replacing
 
+    def need(self, size: int) -> None:
+        """Room for a moment's use."""
+        self.reserve(size, replacing=size)
+
     @contextlib.contextmanager
     def catching_interrupts(self) -> Iterator[None]:
-        """The first Ctrl-C asks every thread to stop. A second one is Python's own again."""
-        if threading.current_thread() is not threading.main_thread() or (
-            signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-        ):
-            yield
-            return
-
-        def interrupt(number: int, frame: FrameType | None) -> None:
-            self.interrupted = True
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-
-        signal.signal(signal.SIGINT, interrupt)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+        """Let Ctrl-C stop this search, even if it was pressed earlier in the same fit."""
+        with catching_interrupts() as interrupt:
+            interrupt.watches.append(self)
+            self.interrupted |= interrupt.pressed
+            try:
+                with stoppable(self.check):
+                    yield
+            finally:
+                interrupt.watches.remove(self)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"report": None}
 
 
-def _free_memory() -> int:
-    """What the machine has free, or the container if that is less."""
-    free, group = psutil.virtual_memory().available, Path("/sys/fs/cgroup")
-    for limit in ("memory.max", "memory/memory.limit_in_bytes"):
-        with contextlib.suppress(OSError, ValueError):
-            free = min(free, int((group / limit).read_text()) - psutil.Process().memory_info().rss)
-    return int(free)
+class Interrupt:
+    """The first Ctrl-C asks every thread to stop. A second one raises, as Python's own does."""
+
+    def __init__(self) -> None:
+        self.pressed, self.watches = False, list[Watch]()
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        again, self.pressed = self.pressed, True
+        for watch in self.watches:
+            watch.interrupted = True
+        if again or any(watch.waiting for watch in self.watches):
+            raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def catching_interrupts() -> Iterator[Interrupt]:
+    """Nested uses share one handler. An application's own handler is left alone."""
+    main = threading.current_thread() is threading.main_thread()
+    handler = signal.getsignal(signal.SIGINT) if main else None
+    if handler is not signal.default_int_handler:
+        yield handler if isinstance(handler, Interrupt) else Interrupt()
+        return
+    try:
+        signal.signal(signal.SIGINT, interrupt := Interrupt())
+        yield interrupt
+    finally:
+        signal.signal(signal.SIGINT, handler)

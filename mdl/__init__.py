@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from mdl.scoring import score as score
     from mdl.srm_plus_plus import SRMPlusPlusClassifier as SRMPlusPlusClassifier
 
+__version__ = "0.1.0"
+
 # No module may share a name with an export: importing it would replace the export.
 _HOMES = {
     "Frontier": "mdl.frontiers",

@@ -1,5 +1,6 @@
 """MDL and SRM as scikit-learn classifiers."""
 
+import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -10,6 +11,7 @@ from dsl import MDLError, Primitive, Schema
 from dsl.errors import suggest
 from dsl.measure import Cost
 from enumerator.result import Progress
+from enumerator.watch import catching_interrupts
 from mdl.checks import check_fraction, check_whole
 from mdl.cross_validation import refitted
 from mdl.estimator import ProgramClassifier, labelled
@@ -42,6 +44,8 @@ class Learner(ProgramClassifier):
     time_limit: float | None = None
     memory_limit: int | None = None
     n_jobs: int | None = None
+    checkpoint: str | os.PathLike[str] | None = None
+    warm_start: bool = False
     delta: float = 0.05
     random_state: Any = 0
 
@@ -56,6 +60,7 @@ class MDLClassifier(Learner):
 
     learner = "mdl"
 
+    @catching_interrupts()
     def fit(self, X: Any, y: Any, *, progress: Reporter = None) -> Self:
         task = self._task(X, y, progress=progress)
         return self._keep(shortest_fit(task, self.delta), no_split(len(task)))
@@ -86,6 +91,7 @@ class SRMClassifier(Learner):
     refit: bool = False
     max_error: float | None = None
 
+    @catching_interrupts()
     def fit(self, X: Any, y: Any, *, validation: Any = None, progress: Reporter = None) -> Self:
         """`validation` is a pair (X, y) of your own. In `split_`, its rows are numbered after those of X."""
         self._check_choice(validation is not None)

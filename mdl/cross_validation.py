@@ -1,6 +1,7 @@
 """Let held-out rows choose a length, and all rows choose the program of that length."""
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -28,13 +29,16 @@ def judged(task: Task, trials: Sequence[tuple[Task, Split]], delta: float) -> Fr
     for i, (trial, split) in enumerate(trials, 1):
         if frontier.stop_reason == "interrupted":
             return least_bound(frontier)
+        if time.time() > task.deadline:
+            frontier = replace(frontier, stop_reason="time_limit")
+            break
         trial = trial.with_settings(effort=trial.settings.effort / 2)  # nobody sees a fold's proof
         fold = candidates(share(trial, i, searches).take(split.training))
         errors = tallies(fold.programs, trial.sample.take(split.validation))
         curves.append({row.length: tally for row, tally in zip(fold, errors, strict=True)})
         if fold.stop_reason in ("time_limit", "memory", "interrupted"):
             frontier = replace(frontier, stop_reason=fold.stop_reason)
-    return by_length(task, frontier, curves)
+    return by_length(task, frontier, curves) if curves else least_bound(frontier)
 
 
 def by_length(task: Task, frontier: Frontier, curves: Sequence[Curve]) -> Frontier:
@@ -65,13 +69,14 @@ def standard_error(task: Task, tally: Tally) -> float:
 
 def share(task: Task, i: int, searches: int) -> Task:
     """The i-th of several searches that have one time limit and one progress bar between them."""
-    limit, report = task.settings.time_limit, task.settings.progress
+    start, report = time.time(), task.settings.progress
 
     def progress(now: Progress) -> None:
         if report:
             report(now._replace(fraction=(i + (now.fraction or 0)) / searches))
 
-    return task.with_settings(time_limit=limit and limit / searches, progress=report and progress)
+    deadline = start + (task.deadline - start) / (searches - i)
+    return replace(task, deadline=deadline).with_settings(progress=report and progress)
 
 
 def _at(curve: Curve, length: int) -> Tally:

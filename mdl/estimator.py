@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from dsl import MDLError, Program, Schema, TableError
 from dsl.schema import as_frame, is_named
 from dsl.types import Values
+from mdl.checkpoints import Checkpoint
 from mdl.checks import check_fraction
 from mdl.export import to_latex, to_python
 from mdl.frontiers import Frontier
@@ -37,6 +38,8 @@ class ProgramClassifier(ClassifierMixin, BaseEstimator):
     learner: ClassVar[str]  # its name in model files and on the command line
     delta: float
     schema: Schema | None
+    checkpoint: str | os.PathLike[str] | None
+    warm_start: bool
 
     fit: Callable[..., Self]
 
@@ -113,6 +116,10 @@ class ProgramClassifier(ClassifierMixin, BaseEstimator):
     def _task(self, X: Any, y: Any, **options: Any) -> Task:
         check_fraction("delta", self.delta)
         options |= {name: value for name, value in self.get_params(False).items() if name in _TASK_OPTIONS}
+        if self.warm_start:
+            options["checkpoint"] = Checkpoint(self.checkpoint, self.__dict__.setdefault("_proofs", []))
+        else:
+            self.__dict__.pop("_proofs", None)
         try:
             return Task.of(_features(X), _labels(y), **options)
         except TableError as error:

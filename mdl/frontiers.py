@@ -9,7 +9,6 @@ import numpy as np
 
 from dsl import BoundLanguage, MDLError, Program
 from enumerator.result import Problem, StopReason
-from enumerator.search import search
 from mdl.guarantee import Guarantee
 from mdl.tally import Tally, tallies
 from mdl.task import LanguageSource, Task
@@ -172,7 +171,7 @@ def frontier(X: Any, y: Any, language: LanguageSource = "tree", **options: Any) 
     """The least training error at each length, on all rows.
 
     The options are `primitives`, `schema`, `types`, `positive`, `int_range`, `class_weight`, `cost`,
-    `max_length`, `exact`, `effort`, `time_limit`, `memory_limit`, `n_jobs` and `progress`.
+    `max_length`, `exact`, `effort`, `time_limit`, `memory_limit`, `n_jobs`, `checkpoint` and `progress`.
     """
     return least_errors(Task.of(X, y, language, **options))
 
@@ -186,7 +185,7 @@ def least_errors(task: Task) -> Frontier:
     counts, cost = task.counts(), task.language.measure(task.cost).costs
     weights = task.weights(counts)
     weighted = None if task.class_weight is None else weights
-    result = search(Problem(task.language, task.sample, weighted, cost), task.settings)
+    result = task.search(Problem(task.language, task.sample, weighted, cost))
     total = int(np.dot(weights, counts))
     rows = tuple(
         Row(int(length), int(errors), program, bool(proved), int(errors) / total)

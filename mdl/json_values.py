@@ -1,6 +1,8 @@
 """Labels, levels and settings as JSON, and back, with their types."""
 
 import datetime
+import hashlib
+import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -72,3 +74,8 @@ def from_json(data: Any) -> Any:
 
 def survives(value: Any) -> bool:
     return bool(from_json(to_json(value)) == value)
+
+
+def digest(content: Any) -> str:
+    """Of JSON's values, so that line ends and indentation may change."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -1,6 +1,5 @@
 """Models as versioned JSON. A file holds data only: loading one runs none of it."""
 
-import hashlib
 import json
 import math
 import os
@@ -19,7 +18,7 @@ from mdl.classifiers import MDLClassifier, SRMClassifier
 from mdl.estimator import ProgramClassifier
 from mdl.frontiers import Frontier, Row
 from mdl.guarantee import Guarantee
-from mdl.json_values import from_json, survives, to_json
+from mdl.json_values import digest, from_json, survives, to_json
 from mdl.srm_plus_plus import SRMPlusPlusClassifier
 from mdl.tally import Tally
 from mdl.writing import write_file
@@ -46,7 +45,7 @@ def save(model: ProgramClassifier, path: str | os.PathLike[str]) -> None:
         "settings": {
             name: to_json(value)
             for name, value in model.get_params(False).items()
-            if name not in ("language", "primitives", "schema") and _is_setting(value)
+            if name not in ("language", "primitives", "schema", "checkpoint") and _is_setting(value)
         },
         "language": {
             "name": language.name,
@@ -61,7 +60,7 @@ def save(model: ProgramClassifier, path: str | os.PathLike[str]) -> None:
     }
     if language.reference and language.reads_reference:
         content["reference"] = _write_reference(language.reference)
-    write_file(path, _layout(content | {"sha256": _digest(content)}) + "\n")
+    write_file(path, _layout(content | {"sha256": digest(content)}) + "\n")
 
 
 def load(path: str | os.PathLike[str], primitives: Iterable[Primitive] = ()) -> ProgramClassifier:
@@ -110,18 +109,13 @@ def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise ModelFileError(
             f"{path} has format {version}, which is newer than this version's {FORMAT}. Upgrade mdl-synth."
         )
-    if content.pop("sha256", None) != _digest(content):
+    if content.pop("sha256", None) != digest(content):
         raise _damaged(path, "its checksum does not match")
     return content
 
 
 def _damaged(path: str | os.PathLike[str], why: str) -> ModelFileError:
     return ModelFileError(f"{path} is damaged or was edited ({why}). Restore it, or learn the model again.")
-
-
-def _digest(content: dict[str, Any]) -> str:
-    """Of the values, so that line ends and indentation may change."""
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def _layout(value: Any, indent: str = "") -> str:

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from dsl import MDLError, Sample, TableError
+from enumerator.watch import catching_interrupts
 from mdl.classifiers import Reporter, SRMClassifier
 from mdl.cross_validation import judged
 from mdl.estimator import labelled
@@ -53,6 +54,7 @@ class SRMPlusPlusClassifier(SRMClassifier):
     language: LanguageSource = field(default="reference", kw_only=False)
     reference_size: float = 0.5
 
+    @catching_interrupts()
     def fit(
         self, X: Any, y: Any, *, reference: Any = None, validation: Any = None, progress: Reporter = None
     ) -> Self:

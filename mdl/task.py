@@ -1,6 +1,8 @@
 """A learning task: labelled rows, the language to describe them in, and how hard to search."""
 
+import math
 import os
+import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -13,7 +15,9 @@ from dsl.measure import Cost
 from dsl.schema import as_text, factorize_labels
 from dsl.table import UNSEEN
 from dsl.types import Type
-from enumerator.result import Progress, Settings
+from enumerator.result import Problem, Progress, Result, Settings
+from enumerator.search import compile_kernels, search
+from mdl.checkpoints import Checkpoint
 from mdl.checks import check_positive, check_whole
 from mdl.tally import Tally
 from mdl.weights import ClassWeight, class_weights
@@ -28,6 +32,8 @@ class Task:
     class_weight: ClassWeight
     cost: Cost
     settings: Settings
+    deadline: float = math.inf  # by `time.time`, for all of its searches
+    checkpoint: Checkpoint | None = None
 
     @classmethod
     def of(
@@ -50,6 +56,7 @@ class Task:
         memory_limit: int | None = None,
         n_jobs: int | None = None,
         progress: Callable[[Progress], None] | None = None,
+        checkpoint: str | os.PathLike[str] | Checkpoint | None = None,
         extra: Iterable[tuple[Any, Any]] = (),
         levels_from: Any = None,
     ) -> Self:
@@ -59,6 +66,9 @@ class Task:
         """
         settings = Settings(max_length, exact, effort, time_limit, memory_limit, n_jobs, progress=progress)
         _check_settings(settings)
+        began = time.time()
+        if checkpoint is not None and not isinstance(checkpoint, Checkpoint):
+            checkpoint = Checkpoint(checkpoint)
         if y is None:
             raise TableError("Learning requires y to be passed, but the target y is None.")
         if int_range is not None and not _is_range(int_range):
@@ -77,7 +87,10 @@ class Task:
         _check_discrete(schema, len(sample))
         bound = Language.load(language, primitives or ()).bind(schema, int_range=int_range)
         _check_repeated(bound, len(sample))
-        return cls(bound, sample, class_weight, cost, settings)
+        left = math.inf if time_limit is None else began + time_limit - time.time()
+        if time_limit is not None:
+            compile_kernels(exact)
+        return cls(bound, sample, class_weight, cost, settings, time.time() + left, checkpoint)
 
     def __len__(self) -> int:
         return len(self.sample)
@@ -88,6 +101,13 @@ class Task:
 
     def with_settings(self, **changes: Any) -> Self:
         return replace(self, settings=replace(self.settings, **changes))
+
+    def search(self, problem: Problem) -> Result:
+        """With the time that is left, and from where an earlier run stopped."""
+        settings = self.settings
+        if self.deadline < math.inf:
+            settings = replace(settings, time_limit=max(self.deadline - time.time(), 1e-3))
+        return search(problem, self.checkpoint.join(problem, settings) if self.checkpoint else settings)
 
     def counts(self) -> tuple[int, ...]:
         """How many rows each class has."""

@@ -10,6 +10,7 @@ from dsl.errors import PrimitiveError
 from dsl.primitive import Primitive, keep_importable
 from dsl.reference.sharing import by_setting, shared
 from dsl.reference.space import Cells, Points, Space
+from dsl.stopping import stop_if_asked
 from dsl.table import Sample, Table
 from dsl.types import Label, Type, Values
 
@@ -97,9 +98,11 @@ class Fitting:
 
 
 def by_blocks(predict: Callable[[Cells], Values], points: Points) -> Values:
-    return np.concatenate(
-        [predict(features(points, slice(i, i + BLOCK))) for i in range(0, len(points), BLOCK)]
-    )
+    blocks = []
+    for start in range(0, len(points), BLOCK):
+        stop_if_asked()
+        blocks.append(predict(features(points, slice(start, start + BLOCK))))
+    return np.concatenate(blocks)
 
 
 def features(points: Points, rows: slice = slice(None)) -> Cells:

@@ -1,6 +1,7 @@
 """The reference rows as points, and other rows placed among them."""
 
 import threading
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from dsl.errors import PrimitiveError
 from dsl.reference.distances import Axes, Distance
 from dsl.reference.sharing import shared
+from dsl.stopping import stop_if_asked
 from dsl.table import UNSEEN, Sample, Table
 from dsl.types import Int, Label, Type
 
@@ -168,9 +170,11 @@ class Points:
         squares = (1 + np.square(means).sum(axis=1, keepdims=True)) / 2 - means[:, self.codes(column)[rows]]
         return np.sqrt(np.maximum(squares, 0))
 
-    def _blocks(self, width: int) -> list[tuple[int, int]]:
+    def _blocks(self, width: int) -> Iterator[tuple[int, int]]:
         size = max(CELLS // max(width, 1), 1)
-        return [(start, min(start + size, len(self))) for start in range(0, len(self), size)]
+        for start in range(0, len(self), size):
+            stop_if_asked()
+            yield start, min(start + size, len(self))
 
 
 def _moments(cells: Cells) -> tuple[Any, Any]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from mdl import __version__
 from mdl.cli import export, frontier, languages, learn, listing, predict, score
 
 
@@ -25,7 +26,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="mdl-synth")
+@click.version_option(__version__, prog_name="mdl-synth")
 def main() -> None:
     """Learn the shortest program that explains a table, in a language that a grammar defines.
 

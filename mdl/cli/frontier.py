@@ -12,6 +12,8 @@ from mdl.cli import options
 @options.class_weight
 @options.language
 @options.search
+@options.cluster
+@options.checkpoint
 @click.option("--seed", type=int, hidden=True, expose_value=False)  # accepted, but nothing here is random
 @options.as_json
 def command(path: str, plot: str | None, report: str | None, as_json: bool, **given: Any) -> None:
@@ -21,7 +23,7 @@ def command(path: str, plot: str | None, report: str | None, as_json: bool, **gi
     from mdl.display import frontier_view
     from mdl.frontiers import frontier
 
-    check_apart([path, given["language"]], [plot, report])
+    check_apart([path, given["language"]], [plot, report, given["checkpoint"]])
     data = Data.read(path, given)
     if not as_json:
         show(data.view(), more=True)

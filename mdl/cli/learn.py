@@ -37,6 +37,8 @@ from mdl.cli import options
 @options.class_weight
 @options.language
 @options.search
+@options.cluster
+@options.checkpoint
 @options.seed
 @options.as_json
 def command(
@@ -64,7 +66,7 @@ def command(
     files = {"validation": validation, "reference": reference}
     if click.get_current_context().get_parameter_source("language") is click.core.ParameterSource.DEFAULT:
         given["language"] = None  # each learner has its own
-    check_apart([path, *files.values(), given["language"]], [out, plot, report])
+    check_apart([path, *files.values(), given["language"]], [out, plot, report, given["checkpoint"]])
     _check_applies(learner, LEARNERS[learner], given, files)
     data = Data.read(path, given)
     tables = {name: data.read_alike(file) for name, file in files.items() if file}

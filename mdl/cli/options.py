@@ -78,6 +78,15 @@ def _writable(_: click.Context, __: click.Parameter, path: str | None) -> str | 
     return path
 
 
+def _cluster(context: click.Context, _: click.Parameter, address: str | None) -> None:
+    if address is not None:
+        try:
+            from enumerator.cluster import connected
+        except ImportError:
+            raise click.UsageError("--cluster needs Dask: pip install 'mdl-synth[dask]'.") from None
+        context.with_resource(connected(address))
+
+
 def output(name: str, help: str) -> Decorator:
     """A file to write. A bad place is reported before any search."""
     return click.option(name, metavar="FILE", callback=_writable, help=help)
@@ -160,4 +169,12 @@ search = together(
     ),
     click.option("--jobs", "n_jobs", metavar="N", default=-1, help="How many cores to use [all]."),
 )
+cluster = click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    callback=_cluster,
+    expose_value=False,
+    help="Search on this Dask scheduler.",
+)
+checkpoint = output("--checkpoint", "Record each finished length here, and resume from it.")
 seed = click.option("--seed", "random_state", metavar="N", default=0, help="For splitting the rows [0].")

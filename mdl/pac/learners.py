@@ -1,10 +1,12 @@
 """One way to call every kind of learner."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
 from dsl import Bool, MDLError
+from enumerator.watch import catching_interrupts
 from mdl.frontiers import NoProgramError
 
 
@@ -27,8 +29,10 @@ def learn(learner: Any, X: Any, y: Bool, rng: np.random.Generator) -> Any:
     unseeded = [name for name, value in learner.get_params().items() if value is None]
     seeds = {name: int(rng.integers(2**31)) for name in unseeded if name.endswith("random_state")}
     try:
-        return clone(learner).set_params(**seeds).fit(X, y)
-    except NoProgramError as error:
-        if error.frontier.stop_reason == "interrupted":
-            raise KeyboardInterrupt from None
-        return None
+        with catching_interrupts() if isinstance(learner, ProgramClassifier) else nullcontext() as interrupt:
+            found = clone(learner).set_params(**seeds).fit(X, y)
+    except NoProgramError:
+        found = None
+    if interrupt and interrupt.pressed:  # a search that was cut short must not count as a trial
+        raise KeyboardInterrupt
+    return found

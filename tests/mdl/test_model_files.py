@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from dsl import Bool, Language, MDLError, primitive
 from mdl import MDLClassifier, SRMClassifier, load
-from mdl.model_files import _digest
+from mdl.json_values import digest
 
 FIXTURE = Path(__file__).parent / "fixtures" / "format-1.json"
 
@@ -25,7 +25,7 @@ def path(tmp_path):
 def forge(path, content):
     """An edit that keeps the checksum right."""
     content.pop("sha256")
-    path.write_text(json.dumps(content | {"sha256": _digest(content)}))
+    path.write_text(json.dumps(content | {"sha256": digest(content)}))
 
 
 @pytest.mark.parametrize(

@@ -23,14 +23,14 @@ def searches(monkeypatch, reasons):
         seen.append(settings)
         return replace(search(problem, settings), stop_reason=reasons[len(seen) - 1])
 
-    monkeypatch.setattr("mdl.frontiers.search", stopped)
+    monkeypatch.setattr("mdl.task.search", stopped)
     return seen
 
 
 def test_the_folds_share_the_time_limit_and_one_that_hits_it_is_reported(flags, monkeypatch):
     seen = searches(monkeypatch, ["effort", "time_limit", "effort", "effort"])
     model = SRMClassifier(cv=3, max_length=8, time_limit=100).fit(*flags(60))
-    assert sum(settings.time_limit for settings in seen) == 100
+    assert [settings.time_limit for settings in seen] == pytest.approx([25, 100 / 3, 50, 100], rel=0.2)
     assert model.frontier_.stop_reason == "time_limit"
 
 

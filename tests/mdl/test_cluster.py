@@ -1,0 +1,151 @@
+"""A real scheduler and two worker processes, on 127.0.0.1 only."""
+
+import json
+import os
+import signal
+import time
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from click.testing import CliRunner
+from joblib import parallel_config
+
+from mdl import MDLClassifier, SRMClassifier, SRMPlusPlusClassifier, frontier, pac
+from mdl.cli import main
+
+distributed = pytest.importorskip("distributed")
+
+EXACT = {"cost": "TEST", "exact": True, "max_length": 6}
+
+
+@pytest.fixture(scope="module")
+def client():
+    frontier([[0], [1]], [0, 1])  # the workers find the kernels compiled
+    with (
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", scheduler_port=0, dashboard_address=None
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        client.run(lambda: frontier([[0], [1]], [0, 1]).proved_to)
+        yield client
+
+
+@pytest.fixture
+def noise(flags, monkeypatch):
+    monkeypatch.setattr("enumerator.shards.SHARD_WORK", 500_000)
+    return flags(2000, columns=24, noise=0.4)
+
+
+def log(client):
+    """The tasks that have begun, each with its worker."""
+    begun = client.run(
+        lambda dask_worker: [e[0] for e in dask_worker.state.log if e[1:3] == ("ready", "executing")]
+    )
+    return {(worker, key) for worker, keys in begun.items() for key in keys}
+
+
+def on_dask(client, run):
+    """The result, and the tasks that it took."""
+    before = log(client)
+    with parallel_config(backend="dask"):
+        result = run()
+    return result, log(client) - before
+
+
+def workers(tasks, name="search_task"):
+    return {worker for worker, key in tasks if name in key}
+
+
+def wait_until(condition):
+    end = time.time() + 60
+    while not condition():
+        assert time.time() < end
+        time.sleep(0.02)
+
+
+def test_nothing_listens_beyond_this_machine(client):
+    processes = [psutil.Process(pid) for pid in (os.getpid(), *client.run(os.getpid).values())]
+    hosts = {c.laddr.ip for process in processes for c in process.net_connections() if c.status == "LISTEN"}
+    assert hosts == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("options", [EXACT, {"effort": 0.05}])
+def test_both_workers_search_and_find_what_one_thread_does(client, noise, options):
+    found, tasks = on_dask(client, lambda: frontier(*noise, **options))
+    assert found == frontier(*noise, **options, n_jobs=1)
+    assert len(workers(tasks)) == 2
+    if options is EXACT:  # the rows went out once, though several lengths used them
+        assert sum("search_round" in key for _, key in tasks) > 1
+        assert sum("search_data" in key for _, key in tasks) == 1
+    wait_until(lambda: not client.who_has())
+
+
+def test_srm_plus_plus(client, monkeypatch):
+    monkeypatch.setattr("enumerator.calls.TASK", 1_000_000)
+    monkeypatch.setattr("enumerator.calls.WORTH_SHARING", 1)
+    X = np.random.default_rng(0).normal(size=(600, 4))
+    fit = lambda **more: SRMPlusPlusClassifier(effort=0.02, **more).fit(X, X[:, 0] * X[:, 1] > 0).frontier_  # noqa: E731
+    found, tasks = on_dask(client, fit)
+    assert found.to_dict() == fit(n_jobs=1).to_dict()
+    assert len(workers(tasks)) == 2
+
+
+def test_the_experiment_harness(client):
+    def errors(**more):
+        learner = MDLClassifier("conjunction")
+        return pac.experiment(
+            pac.flags(5), lambda X: X[:, 0] & X[:, 1], learner, [4, 9], trials=12, **more
+        ).errors
+
+    found, tasks = on_dask(client, errors)
+    assert np.array_equal(found, errors(n_jobs=1))
+    assert len(workers(tasks, "trial")) == 2
+
+
+def test_the_command_line(client, noise, tmp_path):
+    pd.DataFrame(noise[0]).add_prefix("x").assign(y=noise[1]).to_csv(path := tmp_path / "t.csv", index=False)
+    command, before = ["learn", str(path), "--exact", "--cost=TEST", "--max-length=5", "--json"], log(client)
+    there, here = (
+        json.loads(CliRunner().invoke(main, command + more, catch_exceptions=False).stdout)
+        for more in (["--cluster", client.scheduler.address], [])
+    )
+    assert there == here
+    assert workers(log(client) - before)
+
+
+@pytest.mark.parametrize("reason", ["interrupted", "time_limit"])
+def test_stopping_reaches_the_workers(client, noise, reason):
+    def press(now):
+        if reason == "interrupted" and now.length >= 7 and not pressed:
+            pressed.append(now)
+            signal.raise_signal(signal.SIGINT)
+
+    pressed, model = (
+        [],
+        SRMClassifier(cost="TEST", exact=True, time_limit=1 if reason == "time_limit" else 60),
+    )
+    on_dask(client, lambda: model.fit(*noise, progress=press))
+    assert model.frontier_.stop_reason == reason
+    wait_until(lambda: not any(client.run(lambda dask_worker: dask_worker.state.executing_count).values()))
+
+
+def test_a_worker_that_is_killed_in_mid_search_changes_nothing(client, noise, monkeypatch):
+    pids, killed = client.run(os.getpid), []
+
+    monkeypatch.setattr("enumerator.watch.TICK", 0)
+
+    def kill(now):
+        busy = [
+            worker for worker, keys in client.processing().items() if any("search_task" in k for k in keys)
+        ]
+        if busy and not killed:
+            killed.append(pids[busy[0]])
+            os.kill(killed[0], signal.SIGKILL)
+
+    with parallel_config(backend="dask"):
+        found = frontier(*noise, **EXACT, progress=kill)
+    assert killed
+    assert found == frontier(*noise, **EXACT, n_jobs=1)
