@@ -1,5 +1,7 @@
 """The tests that an `if` chooses from, arranged for counting and for pruning whole runs."""
 
+from functools import reduce
+
 import numpy as np
 
 from dsl.program import Tree
@@ -10,7 +12,7 @@ from enumerator.kernels.lanes import LANES
 from enumerator.kernels.state import NEVER, RUNGS, Ladder, Selector
 from enumerator.kernels.structs import Words
 from enumerator.layout import Layout
-from enumerator.plan import Sort
+from enumerator.plan import IDENTITY, Form, Sort
 
 PACKED = 600  # thresholds that get a bit vector each: past that, counting all pairs costs more than it saves
 PACKED_CELLS = 2**27
@@ -18,6 +20,10 @@ PACKED_CELLS = 2**27
 
 class Selection:
     def __init__(self, bank: Bank, sort: Sort, mirror: bool) -> None:
+        self._wrappers: list[Form] = []  # rules that only give the tests another name
+        while len(sort.forms) == 1 and sort.forms[0].table == IDENTITY and not sort.forms[0].length:
+            self._wrappers.insert(0, sort.forms[0])
+            (sort,) = sort.children
         self.bank, self.sort, self.mirror, self.layout = bank, sort, mirror, bank.layout
         catalogue = bank.lengths.catalogue
         self._numeric = catalogue.numeric if catalogue and bank.lengths.is_test(sort) else []
@@ -48,6 +54,11 @@ class Selection:
         return self._selector
 
     def tree(self, ladder: int, index: int, mirrored: bool) -> Tree:
+        return reduce(
+            lambda tree, form: form.tree((tree,)), self._wrappers, self._test(ladder, index, mirrored)
+        )
+
+    def _test(self, ladder: int, index: int, mirrored: bool) -> Tree:
         if ladder < 0:
             return self._shelf.tree(int((self._twins if mirrored else self._entries)[index]))
         assert self.bank.lengths.catalogue

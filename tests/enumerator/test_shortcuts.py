@@ -48,7 +48,8 @@ def steps(problem, **settings):
 CASES = [
     ("tree", "TEST", 3, 3),
     ("tree", None, 44, 2),
-    ("rules", None, 48, 4),
+    (Language('start: LABEL | "if" ask start start -> if\nask: "(" it ")"\nit: TEST'), "TEST", 2, 2),
+    ("rules", None, 44, 4),
     ("rules", "TEST", 3, 2),
     (depth_limited(2), None, 60, 3),
     (depth_limited(3), "TEST", 4, 2),
