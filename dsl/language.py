@@ -1,5 +1,6 @@
 """A language: a grammar with its primitives, and the same once it is bound to a schema."""
 
+import itertools
 import math
 import os
 from collections.abc import Iterable
@@ -142,6 +143,11 @@ class Language:
         return sorted(
             file.name.removesuffix(".lark") for file in SHIPPED.iterdir() if file.name.endswith(".lark")
         )
+
+    @property
+    def reads_reference(self) -> bool:
+        named = (self.primitives.get(production.alias or "") for production in self.grammar.productions)
+        return any(primitive and primitive.reads_reference for primitive in named)
 
     @property
     def description(self) -> str:
@@ -288,6 +294,15 @@ class BoundLanguage:
     def reads_reference(self) -> bool:
         return any(a.primitive and a.primitive.reads_reference for a in self.alternatives.values())
 
+    @property
+    def reads_rows(self) -> bool:
+        """If not, every program is a constant."""
+        alternatives = self.alternatives.values()
+        columns = (ColumnTerminal, ColumnTestTerminal)
+        return any(isinstance(child, columns) for a in alternatives for child in a.children) or any(
+            a.primitive and a.primitive.context for a in alternatives
+        )
+
     def with_reference(self, reference: Sample) -> "BoundLanguage":
         return BoundLanguage(self.language, self.schema, self.int_range, reference)
 
@@ -304,6 +319,18 @@ class BoundLanguage:
         except ProgramError:
             plain = False
         return "\n".join(printer.layout(tree, width, marked=not plain))
+
+    @cached_property
+    def unmistakable(self) -> bool:
+        """Whether it is clear, without parsing, that no program needs its leaves' terminals named."""
+        symbols = [pair for p in self.alternatives for pair in itertools.pairwise([*p.symbols, None])]
+        kinds = {symbol.text for symbol, _ in symbols if symbol and not symbol.literal} & set(TERMINALS)
+        bare_not = any(symbol == ("not", True) and after != ("(", True) for symbol, after in symbols)
+        return (
+            all(column.kind == "flag" and not column.missing for column in self.schema.columns)
+            and (kinds <= {"FLAG", "LABEL"} or (kinds <= {"TEST", "LABEL"} and not bare_not))
+            and not set(self.class_names.spellings) & set(self.column_names.spellings)
+        )
 
     def encode(self, program: Program) -> str:
         return program.codeword

@@ -21,7 +21,7 @@ class Measure:
 
     def __init__(self, grammar: Grammar, rules: list[Rule], cost: Cost) -> None:
         self.grammar, self.rules = grammar, rules
-        self.costs = None if cost is None else _read_cost(cost, grammar)
+        self.costs = None if cost is None else read_cost(cost, cost_names(grammar), grammar.name)
 
     @property
     def in_bits(self) -> bool:
@@ -112,11 +112,14 @@ class Measure:
         return next((costs[key] for key in (name, group, "nodes") if key in costs), 0)
 
 
-def _read_cost(cost: str | Mapping[str, int] | Iterable[str], grammar: Grammar) -> dict[str, int]:
+def cost_names(grammar: Grammar) -> list[str]:
+    aliases = [production.alias for production in grammar.productions if production.alias]
+    return list(dict.fromkeys([*aliases, *TERMINALS, *GROUPS]))
+
+
+def read_cost(cost: str | Mapping[str, int] | Iterable[str], known: list[str], owner: str) -> dict[str, int]:
     if isinstance(cost, Mapping):
         cost = [f"{name}={value}" for name, value in cost.items()]
-    aliases = [production.alias for production in grammar.productions if production.alias]
-    known = list(dict.fromkeys([*aliases, *TERMINALS, *GROUPS]))
     costs = {}
     for item in cost.split(",") if isinstance(cost, str) else cost:
         match = re.fullmatch(r"\s*(\w+)\s*(?:=\s*(\d{1,9})\s*)?", str(item))
@@ -126,7 +129,7 @@ def _read_cost(cost: str | Mapping[str, int] | Iterable[str], grammar: Grammar) 
             )
         if match[1] not in known:
             raise GrammarError(
-                f"The cost names {match[1]!r}, which {grammar.name} lacks. {suggest(match[1], known, 30)}"
+                f"The cost names {match[1]!r}, which {owner} lacks. {suggest(match[1], known, 30)}"
             )
         costs[match[1]] = int(match[2] or 1)
     return costs

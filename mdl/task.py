@@ -25,6 +25,10 @@ from mdl.weights import ClassWeight, class_weights
 LanguageSource = str | os.PathLike[str] | Language
 
 
+class QuantityError(TableError):
+    """A target that is a measurement, in a language of classes."""
+
+
 @dataclass(frozen=True)
 class Task:
     language: BoundLanguage
@@ -65,14 +69,13 @@ class Task:
         The categories have the levels of X, and those of the table `levels_from`.
         """
         settings = Settings(max_length, exact, effort, time_limit, memory_limit, n_jobs, progress=progress)
-        _check_settings(settings)
+        check_settings(settings)
         began = time.time()
         if checkpoint is not None and not isinstance(checkpoint, Checkpoint):
             checkpoint = Checkpoint(checkpoint)
         if y is None:
             raise TableError("Learning requires y to be passed, but the target y is None.")
-        if int_range is not None and not _is_range(int_range):
-            raise MDLError(f"int_range must be (lowest, highest), as in (0, 9), but it is {int_range!r}.")
+        check_int_range(int_range)
         extra = list(extra)
         if schema is None:
             schema = _infer(X, y, [labels for _, labels in extra], types, positive)
@@ -179,13 +182,13 @@ def _check_repeated(language: BoundLanguage, rows: int) -> None:
 
 
 def _continuous(schema: Schema, evidence: str) -> TableError:
-    return TableError(
+    return QuantityError(
         f"The target {schema.target!r} is continuous, {evidence}, and this is a classifier. Choose another "
         "target, or cut it into classes. The language arithmetic can match whole numbers exactly."
     )
 
 
-def _check_settings(settings: Settings) -> None:
+def check_settings(settings: Settings) -> None:
     check_whole("max_length", settings.max_length, 0)
     check_whole("memory_limit", settings.memory_limit, 1)
     check_positive("effort", settings.effort)
@@ -195,5 +198,10 @@ def _check_settings(settings: Settings) -> None:
         raise MDLError(f"n_jobs must be a number of cores, or -1 for all, but it is {settings.n_jobs!r}.")
 
 
-def _is_range(pair: Any) -> bool:
+def check_int_range(int_range: Any) -> None:
+    if int_range is not None and not is_range(int_range):
+        raise MDLError(f"int_range must be (lowest, highest), as in (0, 9), but it is {int_range!r}.")
+
+
+def is_range(pair: Any) -> bool:
     return isinstance(pair, tuple | list) and len(pair) == 2 and all(isinstance(n, Integral) for n in pair)

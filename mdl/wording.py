@@ -54,6 +54,14 @@ def measured(frontier: Frontier, length: int) -> str:
     return f"length {length}" if frontier.cost else counted(length, "bit")
 
 
+def unit(cost: Iterable[str] | None) -> str:
+    return f"counting {', '.join(cost)}" if cost else "bits"
+
+
+def stopped(reason: str) -> str:
+    return _STOPS[reason]
+
+
 def reach(frontier: Frontier) -> str:
     """How far the proof goes, and why the search ended."""
     proved = f"Proved up to {measured(frontier, frontier.proved_to)}." if frontier.proved_to >= 0 else ""

@@ -64,6 +64,15 @@ def as_csv(columns: Mapping[str, Iterable[Any]]) -> str:
     return text.getvalue()
 
 
+def plain(frame: Any) -> Any:
+    """A DataFrame of Python's own values, with None for what is missing."""
+    return frame.astype(object).where(frame.notna(), None)
+
+
+def write_frame(path: str | os.PathLike[str], frame: Any) -> None:
+    write_file(path, as_csv(plain(frame).to_dict("list")))
+
+
 def _inert(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell

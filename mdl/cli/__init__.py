@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mdl import __version__
-from mdl.cli import export, frontier, languages, learn, listing, predict, score
+from mdl.cli import census, compare, export, frontier, languages, learn, listing, predict, score
 
 
 class Commands(click.Group):
@@ -34,5 +34,5 @@ def main() -> None:
     """
 
 
-for module in (learn, frontier, predict, export, score, listing, languages):
+for module in (learn, frontier, predict, export, score, listing, census, compare, languages):
     main.add_command(module.command)

@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -16,6 +17,7 @@ from enumerator.result import Progress
 from mdl.display import render
 from mdl.frontiers import Frontier
 from mdl.wording import printable
+from mdl.writing import write_file
 
 
 def show(*views: RenderableType, whole: bool = False, more: bool = False) -> None:
@@ -66,3 +68,8 @@ def write_views(frontier: Frontier, **paths: str | None) -> None:
         if path:
             frontier.export(path, form)
             note(f"Wrote the {form} to {path}.")
+
+
+def write_picture(picture: Any, path: str) -> None:
+    write_file(path, picture.render(Path(path).suffix.lower()[1:]))
+    note(f"Wrote the plot to {path}.")

@@ -9,6 +9,7 @@ import pandas as pd
 from rich.console import RenderableType
 
 from dsl import Schema, TableError
+from dsl.errors import suggest
 from mdl.cli.console import note
 from mdl.display import table_view
 from mdl.reading import id_like, read_table
@@ -28,7 +29,7 @@ class Data:
     @classmethod
     def read(cls, path: str | None, options: dict[str, Any]) -> Self:
         """Take the options for reading out of `options`. `types` and `positive` stay, for the learner."""
-        reading = {name: options.pop(name) for name in ("target", "drop", "types", "encoding", "decimal")}
+        reading = take_reading(options)
         X, y = _bundled(reading) if path is None else read_table(path, **reading)
         types = {
             name: kind for given, kind in (reading["types"] or {}).items() if (name := clean(given)) in X
@@ -47,6 +48,31 @@ class Data:
     def view(self) -> RenderableType:
         default = self.reading["target"] is None
         return table_view(self.schema, len(self.X), self.source, " (the last column)" * default)
+
+
+def take_reading(options: dict[str, Any], expected: bool = True) -> dict[str, Any]:
+    """Take out the options of read_table. With no file to read, none is expected."""
+    reading = {name: options.pop(name) for name in ("target", "drop", "types", "encoding", "decimal")}
+    if stray := next((name for name, value in reading.items() if value and not expected), None):
+        raise click.UsageError(f"--{stray} describes a file, and there is none. Name one, or leave it out.")
+    return reading
+
+
+def read_targets(path: str | None, options: dict[str, Any]) -> dict[str, Any]:
+    """The inputs and the target columns of a census. No target is an input for another."""
+    if path is None:
+        take_reading(options, expected=False)
+        return {}
+    names = list(dict.fromkeys(map(clean, options["target"])))
+    first, others = next(iter(names), None), names[1:]
+    options |= {"target": first}
+    data = Data.read(path, options)
+    if lacking := [name for name in others if name not in data.X]:
+        raise TableError(f"There is no column {lacking[0]!r} to be a target. {suggest(lacking[0], data.X)}")
+    if first is None:
+        note(f"The target is {data.y.name!r}, the last column. Name others with --target.")
+    options["types"] = {name: kind for name, kind in (options["types"] or {}).items() if name not in others}
+    return {"inputs": data.X.drop(columns=others), "targets": pd.concat([data.y, data.X[others]], axis=1)}
 
 
 def types_and_levels(schema: Schema) -> tuple[dict[str, str], dict[str, Any]]:

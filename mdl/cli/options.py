@@ -1,5 +1,6 @@
 """Options that several commands share. Each reaches its command under the name that it has in Python."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -92,11 +93,13 @@ def output(name: str, help: str) -> Decorator:
     return click.option(name, metavar="FILE", callback=_writable, help=help)
 
 
+def plot(help: str) -> Decorator:
+    return click.option("--plot", metavar="FILE", callback=_picture, help=f"{help} As .png, .svg or .pdf.")
+
+
 def views(command: Any) -> Any:
-    plot = click.option(
-        "--plot", metavar="FILE", callback=_picture, help="Plot the frontier: .png, .svg or .pdf."
-    )
-    return plot(output("--report", "Write the result as one self-contained HTML page.")(command))
+    report = output("--report", "Write the result as one self-contained HTML page.")
+    return plot("Plot the frontier.")(report(command))
 
 
 def _picture(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
@@ -112,6 +115,27 @@ def size(name: str, help: str) -> Decorator:
     return click.option(name, metavar="F", callback=_size, help=help)
 
 
+def span(name: str, help: str) -> Decorator:
+    return click.option(name, metavar="LO..HI", callback=_int_range, help=help)
+
+
+def languages(default: str) -> Decorator:
+    several = click.option(
+        "--language",
+        "--languages",
+        "languages",
+        metavar="NAME|FILE.lark,...",
+        multiple=True,
+        callback=_languages,
+        help=f"Repeat it, or join with commas {default}.",
+    )
+    return together(several, primitives, int_range, cost)
+
+
+def _languages(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    return [name.strip() for text in given for name in ([text] if os.path.exists(text) else text.split(","))]
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 primitives = click.option(
     "--primitives",
@@ -120,9 +144,7 @@ primitives = click.option(
     callback=_primitives,
     help="Run this Python file, and use its @primitive functions.",
 )
-int_range = click.option(
-    "--int-range", metavar="LO..HI", callback=_int_range, help="The values that INT may take."
-)
+int_range = span("--int-range", "The values that INT may take.")
 cost = click.option(
     "--cost", metavar="NAME[=N],...", help="Count these (TEST, nodes, and,or ...) in place of bits."
 )
@@ -138,8 +160,7 @@ file_format = together(
     click.option("--encoding", metavar="NAME", help="Of a file that is not UTF-8, UTF-16 or Windows-1252."),
     click.option("--decimal", metavar="MARK", help="'.' or ',', for a file that leaves it in doubt."),
 )
-table = together(
-    click.option("--target", metavar="COLUMN", help="The column of labels [the last]."),
+columns = together(
     click.option("--positive", metavar="LABEL", help="The class that a true/false program calls true."),
     click.option("--drop", metavar="COLUMN", multiple=True, help="Leave a column out. Repeat it for more."),
     click.option(
@@ -151,6 +172,7 @@ table = together(
     ),
     file_format,
 )
+table = together(click.option("--target", metavar="COLUMN", help="The column of labels [the last]."), columns)
 language = together(
     click.option(
         "--language", metavar="NAME|FILE.lark", default="tree", help="See `mdl languages` for names [tree]."

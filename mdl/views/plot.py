@@ -66,8 +66,7 @@ def _label_axes(ax: Axes, frontier: Frontier, end: float) -> None:
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    unit = f"counting {', '.join(frontier.cost)}" if frontier.cost else "bits"
-    ax.set_xlabel(f"length ({unit})", **AS_TEXT)
+    ax.set_xlabel(f"length ({wording.unit(frontier.cost)})", **AS_TEXT)
     ax.set_ylabel("error")
     title = f"The best {frontier.language.name} program of each length, for {frontier.language.schema.target}"
     ax.set_title(wording.printable(title)[:90], loc="left", fontsize=11, **AS_TEXT)

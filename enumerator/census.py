@@ -1,0 +1,235 @@
+"""The shortest program of one language for each of many concepts, read off one bank."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsl import BoundLanguage, Label, Sample, Table
+from dsl.builtins import if_
+from dsl.measure import Cost
+from dsl.types import Type, Values
+from enumerator.bank import Bank
+from enumerator.engine import last_new_length, open_bank
+from enumerator.kernels.store import locate_all
+from enumerator.kernels.words import add_products
+from enumerator.plan import Sort, View
+from enumerator.result import Problem, Settings, StopReason
+from enumerator.search import PROOF_WORK, search
+from enumerator.shelf import Block, Shelf
+from enumerator.watch import Halt, Watch
+from enumerator.words import GateShelf, WordBank
+
+Ints = NDArray[np.integer]
+EFFORT = 10  # of a bank, and again of the searches after it, against that of one search
+MOST_SEARCHES = 1_000  # more concepts than this would each get too little work to be worth a search
+DENSE = 2**24
+
+
+class Finds(NamedTuple):
+    """Concepts that have a program of one length."""
+
+    concepts: Ints
+    length: int
+    text: Callable[[int], str]  # of the program for the i-th of them
+    proved: bool = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A bank stays in the process that filled it."""
+        texts = list(map(self.text, range(len(self.concepts))))
+        return Finds, (self.concepts, self.length, texts.__getitem__, self.proved)
+
+
+@dataclass
+class Survey:
+    """No concept is found twice. One that is not found has no program of up to `proved_to`."""
+
+    finds: list[Finds] = field(default_factory=list)
+    proved_to: int = -1
+    stop_reason: StopReason = "effort"  # "floor" once every concept is settled
+    inexpressible: list[int] = field(default_factory=list)  # as are all the others, if it is "exhausted"
+
+    @property
+    def found(self) -> int:
+        return sum(len(finds.concepts) for finds in self.finds)
+
+
+@dataclass(frozen=True)
+class Concepts:
+    """Distinct labellings of a table's rows, known by their places.
+
+    Without `labels` they are all those into two classes: bit r of a concept says whether row r is positive.
+    """
+
+    table: Table
+    labels: Label | None = None  # [concept, row]
+
+    @property
+    def count(self) -> int:
+        return 2 ** len(self.table) if self.labels is None else len(self.labels)
+
+    @property
+    def constants(self) -> int:
+        return 2 if self.labels is None else int((self.labels == self.labels[:, :1]).all(axis=1).sum())
+
+    def sample(self, concept: int) -> Sample:
+        if self.labels is not None:
+            return Sample(self.table, self.labels[concept])
+        return Sample(self.table, (concept >> np.arange(len(self.table)) & 1).astype(np.int32))
+
+
+def survey(
+    language: BoundLanguage, concepts: Concepts, cost: Cost, settings: Settings, whole: Watch
+) -> Survey:
+    """`whole` holds the deadline that all the languages of a census share."""
+    for kernel in (locate_all, add_products):
+        kernel.compile()
+    watch, result = Watch(None, settings.memory_limit), Survey()
+    watch.deadline = whole.deadline
+    if concepts.labels is not None:  # a few concepts are reached sooner by a search for each
+        watch.quota = PROOF_WORK * settings.effort * min(concepts.count / 10, EFFORT)
+    elif not settings.exact:
+        watch.quota = PROOF_WORK * settings.effort * EFFORT
+    try:
+        watch.spend(0)
+        result.stop_reason = _read_off(_open(language, concepts, cost, watch), concepts, settings, result)
+    except Halt as halt:
+        result.stop_reason = halt.reason
+    few = concepts.labels is not None or concepts.count - result.found <= MOST_SEARCHES
+    if few and result.stop_reason in ("effort", "memory"):
+        _search_for_the_rest(language, concepts, cost, settings, whole, result)
+    return result
+
+
+def _open(language: BoundLanguage, concepts: Concepts, cost: Cost, watch: Watch) -> Bank:
+    """If all rows are positive, to be right is to say so. That bit is enough with one other answer."""
+    table, alternatives = concepts.table, language.alternatives.values()
+    two_answers = (
+        len(language.schema.classes) <= 2
+        and all(a.type is not Type.INT for a in language.start.alternatives)
+        and all(a.primitive in (None, if_) for a in alternatives if a.type is Type.LABEL)
+    )
+    sample = Sample(table, np.full(len(table), language.outputs.positive, np.int32))
+    view, kind = View.RIGHT if two_answers else View.VALUE, WordBank if len(table) <= 32 else Bank
+    return open_bank(Problem(language, sample, cost=cost), watch, view=view, kind=kind)
+
+
+def _read_off(bank: Bank, concepts: Concepts, settings: Settings, result: Survey) -> StopReason:
+    roots, last = bank.plan.roots, max(bank.lengths.longest[root] for root in bank.plan.roots)
+    names = {root: _namer(bank, root, concepts) for root in roots}
+    known, left = _Known(concepts.count), concepts.count
+    impossible = 0 if bank.plan.language.reads_rows else concepts.count - concepts.constants
+    for length in itertools.count():
+        if length > last:
+            return "exhausted"
+        if settings.max_length is not None and length > settings.max_length:
+            return "max_length"
+        before = left
+        for root in roots:
+            for block in bank.blocks(root, length):
+                places, named = names[root](block.values)
+                if len(roots) > 1 or not root.packed:  # or else each behaviour comes only once
+                    new = known.add(named)
+                    places, named = places[new], named[new]
+                if len(places):
+                    lazy = concepts.labels is None and root.packed
+                    result.finds.append(
+                        Finds(named, length, _writer(bank, root, length, block, places, lazy))
+                    )
+                    left -= len(places)
+        result.proved_to = length
+        if left == impossible:
+            return "exhausted" if left else "floor"
+        if left == before and last == math.inf and (saturated := last_new_length(bank, 0)) is not None:
+            last = max(saturated, length)
+    raise AssertionError
+
+
+class _Known:
+    def __init__(self, count: int) -> None:
+        self.seen, self.concepts = np.zeros(count * (count <= DENSE), bool), np.empty(0, np.uint32)
+
+    def add(self, concepts: Ints) -> Ints:
+        """The first place of each that is new."""
+        distinct, places = np.unique(concepts, return_index=True)
+        if len(self.seen):
+            new = ~self.seen[distinct]
+            self.seen[distinct] = True
+        else:
+            new = ~np.isin(distinct, self.concepts, assume_unique=True)
+            self.concepts = np.append(self.concepts, distinct[new])
+        return places[new]
+
+
+def _namer(bank: Bank, root: Sort, concepts: Concepts) -> Callable[[Values], tuple[Ints, Ints]]:
+    """From behaviours to the places of those that are concepts, and which concepts they are."""
+    outputs, layout, kind = bank.plan.language.outputs, bank.layout, root.symbol.type
+    assert kind
+    if concepts.labels is None:
+
+        def truth_tables(values: Values) -> tuple[Ints, Ints]:
+            if root.packed:
+                return np.arange(len(values), dtype=np.int32), values[:, 0].astype(np.uint32)
+            no, yes = outputs.wanted(kind, np.arange(2, dtype=np.int32))
+            places = np.flatnonzero(((values == no) | (values == yes)).all(axis=1))
+            return places, layout.pack(values[places] == yes)[:, 0].astype(np.uint32)
+
+        return truth_tables
+    labels = concepts.labels
+    wanted = layout.pack(labels == outputs.positive) if root.packed else outputs.wanted(kind, labels)
+    shelf = Shelf(wanted.shape[1], wanted.dtype, bank.watch)
+    shelf.add(Block(wanted, lambda _: None))  # type: ignore[arg-type,return-value]
+
+    def look_up(values: Values) -> tuple[Ints, Ints]:
+        places = np.flatnonzero((found := shelf.find(values)) >= 0)
+        return places, found[places]
+
+    return look_up
+
+
+def _writer(
+    bank: Bank, root: Sort, length: int, block: Block, places: Ints, lazy: bool
+) -> Callable[[int], str]:
+    """Programs are written on demand. Only a bank that holds nothing but concepts is kept for that."""
+    language, shelf = bank.plan.language, bank.shelf(root)
+    if not lazy:
+        trees: list[Any] = [block.origin(place) for place in places.tolist()]
+        return lambda i: language.show(trees[i])
+    first = shelf.span(length).start
+    if isinstance(shelf, GateShelf) and language.unmistakable:
+        return lambda i: shelf.text(first + places.item(i))
+    return lambda i: language.show(shelf.tree(first + places.item(i)))  # type: ignore[arg-type]
+
+
+def _search_for_the_rest(
+    language: BoundLanguage, concepts: Concepts, cost: Cost, settings: Settings, whole: Watch, result: Survey
+) -> None:
+    """A search for one concept proves about twice the length that a bank does, and goes on past its proof."""
+    found = [finds.concepts for finds in result.finds]
+    rest = np.setdiff1d(np.arange(concepts.count), np.concatenate([np.empty(0, int), *found])).tolist()
+    effort = settings.effort * min(EFFORT / max(len(rest), 1), 1)
+    each, reasons = replace(settings, effort=effort, only_fits=True, n_jobs=None), list[StopReason]()
+    for concept in rest:
+        if reason := whole.alarm():
+            reasons.append(reason)
+            break
+        seconds = None if math.isinf(whole.deadline) else max(whole.deadline - time.time(), 1e-3)
+        outcome = search(
+            Problem(language, concepts.sample(concept), cost=cost), replace(each, time_limit=seconds)
+        )
+        if outcome.rows and not (best := outcome.rows[-1]).errors:
+            proved = best.length <= max(outcome.no_fit_to, result.proved_to) + 1
+            result.finds.append(
+                Finds(np.array([concept]), best.length, [str(best.program)].__getitem__, proved)
+            )
+            reasons += ["effort"] * (not proved)
+        elif outcome.stop_reason in ("floor", "exhausted"):
+            result.inexpressible.append(concept)
+        else:
+            reasons.append(outcome.stop_reason)
+    result.stop_reason = reasons[-1] if reasons else "floor"

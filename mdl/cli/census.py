@@ -1,0 +1,66 @@
+from typing import Any
+
+import click
+
+from mdl.cli import options
+
+
+@click.command("census", short_help="Shortest lengths of many concepts, in one or more languages.")
+@click.argument("path", metavar="[DATA]", required=False)
+@click.option("--variables", metavar="N", type=int, help="Every function of N flags, in place of DATA.")
+@options.languages("[formula]")
+@click.option(
+    "--operators",
+    metavar="NAME,...",
+    multiple=True,
+    help="The formulas of these, such as not,and. Repeatable.",
+)
+@click.option(
+    "--leaves", type=click.Choice(["FLAG", "TEST"]), default="FLAG", help="Of those formulas [FLAG]."
+)
+@options.output("--out", "Write a row for each concept and language, as CSV.")
+@options.plot("Plot one language's lengths against another's, or else the counts.")
+@click.option("--target", metavar="COLUMN", multiple=True, help="A concept. Repeat it for more [the last].")
+@options.columns
+@options.search
+@click.option("--seed", type=int, hidden=True, expose_value=False)  # accepted, but nothing here is random
+@options.as_json
+def command(
+    path: str | None,
+    languages: list[str],
+    operators: tuple[str, ...],
+    leaves: str,
+    out: str | None,
+    plot: str | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """In each language, the shortest program for every function of N flags, or each target in DATA."""
+    from dsl import Language
+    from mdl.censuses import census
+    from mdl.cli.console import note, progress_bar, show, show_json, write_picture
+    from mdl.cli.data import check_apart, read_targets
+    from mdl.language_tables import census_view
+
+    if (path is None) == (given["variables"] is None) or (given["target"] and path is None):
+        raise click.UsageError(
+            "Give either DATA with its targets or --variables N, as in: mdl census --variables 3"
+        )
+    check_apart([path, *languages], [out, plot])
+    own = {primitive.name: primitive for primitive in given["primitives"] or ()}
+    families = [
+        Language.from_operators([own.get(name.strip(), name.strip()) for name in names.split(",")], leaves)
+        for names in operators
+    ]
+    tables = read_targets(path, given)
+    with progress_bar():
+        found = census([*languages, *families] or ["formula"], **tables, **given)
+    if as_json:
+        show_json(found.to_dict())
+    else:
+        show(census_view(found), whole=True)
+    if out:
+        found.to_csv(out)
+        note(f"Wrote the rows to {out}.")
+    if plot:
+        write_picture(found.plot(), plot)
