@@ -83,12 +83,16 @@ class Concepts:
         return Sample(self.table, (concept >> np.arange(len(self.table)) & 1).astype(np.int32))
 
 
+def start_clock(time_limit: float | None) -> Watch:
+    for kernel in (locate_all, add_products):  # compiling is not on the clock
+        kernel.compile()
+    return Watch(time_limit)
+
+
 def survey(
     language: BoundLanguage, concepts: Concepts, cost: Cost, settings: Settings, whole: Watch
 ) -> Survey:
     """`whole` holds the deadline that all the languages of a census share."""
-    for kernel in (locate_all, add_products):
-        kernel.compile()
     watch, result = Watch(None, settings.memory_limit), Survey()
     watch.deadline = whole.deadline
     if concepts.labels is not None:  # a few concepts are reached sooner by a search for each

@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 from dsl import BoundLanguage, GrammarError, Language, MDLError, Primitive, Program
 from dsl.errors import suggest
 from dsl.measure import Cost
-from enumerator.census import Survey, survey
+from enumerator.census import Survey, start_clock, survey
 from enumerator.result import Settings, StopReason
 from enumerator.watch import Watch
 from mdl.groups import Group, every_function, target_groups
@@ -256,7 +256,7 @@ def census(
     else:
         names, groups = None, [every_function(variables)]
     loaded = load_all(languages, primitives)
-    (given, costs), whole = costs_of(loaded, cost), Watch(time_limit)
+    (given, costs), whole = costs_of(loaded, cost), start_clock(time_limit)
     tasks = (
         delayed(_take)(language, groups, int_range, costs[name], settings, whole)
         for name, language in loaded.items()

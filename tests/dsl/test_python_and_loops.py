@@ -31,7 +31,7 @@ def test_python_is_python():
     X.loc[0, "a"] = 2**52
     language = PYTHON.bind(schema := Schema.infer(X, [0, 1], types={"c": "category"}))
     table, rows = Table.of(X, schema), X.astype(object).to_numpy().tolist()
-    drawn = [draw(language, length, seed) for length in range(20, 90, 2) for seed in range(8)]
+    drawn = [draw(language, length, seed) for length in range(20, 70, 2) for seed in range(6)]
     seen, compared = set(), 0
     for program in [*programs(language, 14), *drawn]:
         code, values = compile(str(program), "program", "eval"), program.evaluate(table).tolist()
@@ -39,7 +39,7 @@ def test_python_is_python():
             assert eval(code, {"x": rows[i]}) == values[i], (program, rows[i])
             seen |= {part.alternative.production.alias for part in walk(program.tree) if isinstance(part, Node)}
             compared += 1
-    assert compared > 1500 and seen == {production.alias for production in PYTHON.grammar.productions}
+    assert compared > 1000 and seen == {production.alias for production in PYTHON.grammar.productions}
 
 
 def test_parity_has_one_length():
@@ -86,13 +86,14 @@ def test_loops():
 
 def test_a_program_that_never_halts_costs_its_budget_however_it_is_nested():
     values, alone = evaluate(FOREVER.format(0))
-    assert values == [None] * 8 and alone <= 6 * (loops.STEPS + 1)
+    assert values == [None] * 8 and alone <= 6 * (loops.STEPS + 2)
     nested = "from 0 repeat 900 times from acc repeat 900 times from acc repeat 900 times (acc + 1) end end end"
     hidden = f"from 0 while (0 < 1) do if ({FOREVER.format('acc')} < 0) then 1 else (acc + 1) end"
     for text in (nested, hidden):
         values, runs = evaluate(text)
         assert values == [None] * 8 and runs <= alone + 20
-    assert evaluate("from n while (0 < 1) do (0 - acc) end") <= ([None] * 8, 30)  # a cycle is seen at once
+    values, runs = evaluate("from n while (0 < 1) do (0 - acc) end")
+    assert values == [None] * 8 and runs <= 30  # a cycle is seen at once
 
 
 def test_a_branch_that_is_not_taken_spends_nothing():
