@@ -100,8 +100,9 @@ def survey(
     elif not settings.exact:
         watch.quota = PROOF_WORK * settings.effort * EFFORT
     try:
-        watch.spend(0)
-        result.stop_reason = _read_off(_open(language, concepts, cost, watch), concepts, settings, result)
+        with watch.catching_interrupts():
+            watch.check()
+            result.stop_reason = _read_off(_open(language, concepts, cost, watch), concepts, settings, result)
     except Halt as halt:
         result.stop_reason = halt.reason
     few = concepts.labels is not None or concepts.count - result.found <= MOST_SEARCHES

@@ -108,7 +108,7 @@ class Interrupt:
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
         again, self.pressed = self.pressed, True
-        for watch in self.watches:
+        for watch in list(self.watches):
             watch.interrupted = True
         if again or any(watch.waiting for watch in self.watches):
             raise KeyboardInterrupt
@@ -116,10 +116,10 @@ class Interrupt:
 
 @contextlib.contextmanager
 def catching_interrupts() -> Iterator[Interrupt]:
-    """Nested uses share one handler. An application's own handler is left alone."""
+    """Nested uses, in any thread, share one handler. An application's own handler is left alone."""
     main = threading.current_thread() is threading.main_thread()
-    handler = signal.getsignal(signal.SIGINT) if main else None
-    if handler is not signal.default_int_handler:
+    handler = signal.getsignal(signal.SIGINT)
+    if not main or handler is not signal.default_int_handler:
         yield handler if isinstance(handler, Interrupt) else Interrupt()
         return
     try:

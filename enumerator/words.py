@@ -105,7 +105,7 @@ class WordBank(Bank):
         if total > (most := BATCH // price):
             for i, runs in products:
                 for piece in _pieces(runs, most):
-                    self.watch.spend(0)
+                    self.watch.check()
                     if shelf.count != shelf.every or not shelf.every:
                         shelf.add_products([(i, piece)], _size(piece))
         elif total:

@@ -17,7 +17,9 @@ def things(scenes):
 
 
 @primitive(work=30)
-def every(scenes: Object, body: Annotated[Callable[..., Bool], binds(x_colour=Object, x_shape=Object)]) -> Bool:
+def every(
+    scenes: Object, body: Annotated[Callable[..., Bool], binds(x_colour=Object, x_shape=Object)]
+) -> Bool:
     holds = np.ones(len(scenes), bool)
     for present, colours, shapes in things(scenes):
         holds &= ~present | body(x_colour=colours, x_shape=shapes)
@@ -25,7 +27,9 @@ def every(scenes: Object, body: Annotated[Callable[..., Bool], binds(x_colour=Ob
 
 
 @primitive(work=30)
-def some(scenes: Object, body: Annotated[Callable[..., Bool], binds(y_colour=Object, y_shape=Object)]) -> Bool:
+def some(
+    scenes: Object, body: Annotated[Callable[..., Bool], binds(y_colour=Object, y_shape=Object)]
+) -> Bool:
     holds = np.zeros(len(scenes), bool)
     for present, colours, shapes in things(scenes):
         holds |= present & body(y_colour=colours, y_shape=shapes)

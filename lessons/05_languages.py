@@ -31,7 +31,9 @@ def tree(n, i=0, odd=False):
 
 def dnf(n):
     odd_rows = [row for row in truth_table(n) if row.sum() % 2]
-    return chain("or", [chain("and", [f"{'not ' * (not on)}x{i}" for i, on in enumerate(r)]) for r in odd_rows])
+    return chain(
+        "or", [chain("and", [f"{'not ' * (not on)}x{i}" for i, on in enumerate(r)]) for r in odd_rows]
+    )
 
 
 WRITERS = {
@@ -51,7 +53,10 @@ def parity(name, n):
 widths = range(3, 9)
 bits = pd.DataFrame({name: [parity(name, n).bits for n in widths] for name in WRITERS}, widths)
 print(bits)
-check("a DNF and a tree at least double with each flag", (bits[["dnf", "tree"]].pct_change()[1:] >= 1).all(axis=None))
+check(
+    "a DNF and a tree at least double with each flag",
+    (bits[["dnf", "tree"]].pct_change()[1:] >= 1).all(axis=None),
+)
 check("the generator has one length", bits.python.nunique() == 1)
 
 # %% [markdown]
@@ -85,7 +90,7 @@ check("a DNF and a tree need to see every row", needed["dnf"] == needed["tree"] 
 check("shorter programs need fewer rows", max(needed["formula"], needed["python"]) < 2**N)
 
 # %% [markdown]
-# Now the insurance. We measure every function of 3 flags in `formula`, and ask how much longer it is in `dnf`,
+# Now the insurance. We measure each function of 3 flags in `formula`, and ask how much longer it is in `dnf`,
 # in the union of the two, and in a `dnf` that has an interpreter for formulas.
 
 # %%
@@ -107,7 +112,9 @@ for name, marker in zip(WRITERS, "osD^", strict=True):
     left.semilogy(widths, bits[name], marker=marker, label=name)
     middle.plot(found[name], marker=marker, markersize=11 if name == "dnf" else 6, label=name)
 left.set(xlabel="flags", ylabel="length of parity (bits)", title="One concept, four lengths")
-middle.set(xlabel=f"distinct rows seen, of {2**N}", ylabel="chance that MDL returns parity", title="Bits cost rows")
+middle.set(
+    xlabel=f"distinct rows seen, of {2**N}", ylabel="chance that MDL returns parity", title="Bits cost rows"
+)
 for (name, gaps), colour in zip(excess.items(), ("C0", "C4", "k"), strict=True):
     right.plot(np.sort(gaps), drawstyle="steps-mid", color=colour, label=f"{name}: at most {gaps.max()}")
 right.set(xlabel="functions of 3 flags, sorted", ylabel="bits more than in formula", title="The constant")
@@ -118,8 +125,8 @@ save(figure, "05_languages")
 
 # %% [markdown]
 # ## What to notice
-# - In `dnf` and `tree`, parity is the longest function of all. Any unseen row could shorten it, so MDL never
-#   guesses it: these languages can say parity, but they cannot learn it.
+# - In `dnf` and `tree`, parity is the longest function of all. Any unseen row could shorten it, so MDL
+#   never guesses it: these languages can say parity, but they cannot learn it.
 # - A few bits of prefix cap the loss on every function at once. By Occam's bound they cost C·ln 2/ε more rows.
 # - The theorem says nothing of time. A union has more programs to search at each length.
 # - Nor does it make the languages equal. A constant exists only towards a language that can run the other.

@@ -1,6 +1,8 @@
 """Several languages side by side on one target."""
 
+import math
 import os
+import time
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -12,7 +14,7 @@ from dsl.errors import suggest
 from dsl.language import Source
 from dsl.measure import Cost
 from enumerator.result import Settings
-from enumerator.watch import Watch
+from enumerator.watch import catching_interrupts
 from mdl import targets
 from mdl.censuses import INEXPRESSIBLE, NOT_REACHED, PROVED, UPPER_BOUND
 from mdl.checks import check_fraction
@@ -170,7 +172,7 @@ def compare(
         delayed(_enter)(name, X, y, language, split, delta, cost=costs[name], **options)
         for name, language in loaded.items()
     )
-    with Watch().catching_interrupts():
+    with catching_interrupts():
         entries = tuple(Parallel(n_jobs, prefer="threads")(tasks))
     return Comparison(entries, split, schema.target if program is None else str(program), given, delta)
 
@@ -197,7 +199,8 @@ def _enter(
             f"Rows {clash[0]} and {clash[1]} (from 0) contradict each other, so no program fits them all."
         )
         return Entry(name, INEXPRESSIBLE, frontier=frontier, reason=reason)
-    whole = least_errors(replace(task, class_weight=None).with_settings(only_fits=True))
+    deadline = time.time() + (task.settings.time_limit or math.inf)
+    whole = least_errors(replace(task, class_weight=None, deadline=deadline).with_settings(only_fits=True))
     least = whole.shortest_possible_fit
     if whole.rows and not (last := whole[-1]).errors:
         return Entry(

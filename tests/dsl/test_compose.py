@@ -68,7 +68,9 @@ def test_an_interpreter():
 
 def test_families():
     family = Language.from_operators(["not", "nimplies", "true", "if", majority], leaves="TEST")
-    program = family.bind(Schema.flags(2)).parse("if (x0, (true nimplies x1), majority(x1, not (x0), not x1))")
+    program = family.bind(Schema.flags(2)).parse(
+        "if (x0, (true nimplies x1), majority(x1, not (x0), not x1))"
+    )
     assert program.predict([[1, 0], [1, 1], [0, 0]]).tolist() == [True, False, True]
     check_written(family)
     for operators, leaves, message in [("nad", "FLAG", "Did you mean"), ("add", "FLAG", "not a Boolean")]:

@@ -37,7 +37,9 @@ def test_python_is_python():
         code, values = compile(str(program), "program", "eval"), program.evaluate(table).tolist()
         for i in np.flatnonzero(defined(program, table)):
             assert eval(code, {"x": rows[i]}) == values[i], (program, rows[i])
-            seen |= {part.alternative.production.alias for part in walk(program.tree) if isinstance(part, Node)}
+            seen |= {
+                part.alternative.production.alias for part in walk(program.tree) if isinstance(part, Node)
+            }
             compared += 1
     assert compared > 1000 and seen == {production.alias for production in PYTHON.grammar.productions}
 
@@ -87,7 +89,9 @@ def test_loops():
 def test_a_program_that_never_halts_costs_its_budget_however_it_is_nested():
     values, alone = evaluate(FOREVER.format(0))
     assert values == [None] * 8 and alone <= 6 * (loops.STEPS + 2)
-    nested = "from 0 repeat 900 times from acc repeat 900 times from acc repeat 900 times (acc + 1) end end end"
+    nested = (
+        "from 0 repeat 900 times from acc repeat 900 times from acc repeat 900 times (acc + 1) end end end"
+    )
     hidden = f"from 0 while (0 < 1) do if ({FOREVER.format('acc')} < 0) then 1 else (acc + 1) end"
     for text in (nested, hidden):
         values, runs = evaluate(text)

@@ -65,7 +65,9 @@ def test_five_flags():
     assert found.statuses()["not reached"] == 2**32 - sum(found.counts.values())
     parity = number(truth_table(5).sum(axis=1) % 2)
     assert found.program(parity).count("xor") == 4
-    check_programs(census("formula", variables=5, cost="and,or,xor", max_length=2), "formula", 5, "and,or,xor", 7)
+    check_programs(
+        census("formula", variables=5, cost="and,or,xor", max_length=2), "formula", 5, "and,or,xor", 7
+    )
 
 
 def test_the_shepard_types():

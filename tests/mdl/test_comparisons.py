@@ -87,7 +87,9 @@ def test_the_commands(tmp_path):
     assert "for concept odd" in text and "<svg" in plot.read_text("utf-8")
     assert pd.read_csv(out).concept.tolist() == ["'=both", "odd"] * 2
 
-    found = json.loads(run("census", "--variables", 2, "--operators", "and,or", "--cost", "operators", "--json"))
+    found = json.loads(
+        run("census", "--variables", 2, "--operators", "and,or", "--cost", "operators", "--json")
+    )
     assert found["languages"][0]["counts"] == {"0": 2, "1": 2} and len(found["rows"]) == 16
 
     plot.unlink()
