@@ -84,8 +84,8 @@ for name in WRITERS:
                 wins[m] += 1 / len(rivals)  # ties are broken at random
     found[name] = wins / len(orders)
 
-needed = {name: int(np.argmax(share >= 0.9)) for name, share in found.items()}
-print("Rows until MDL returns parity 9 times in 10:", needed)
+needed = {name: round(float((1 - share).sum()), 1) for name, share in found.items()}
+print("Rows until MDL returns parity, on average:", needed)
 check("a DNF and a tree need to see every row", needed["dnf"] == needed["tree"] == 2**N)
 check("shorter programs need fewer rows", max(needed["formula"], needed["python"]) < 2**N)
 
@@ -127,7 +127,7 @@ save(figure, "05_languages")
 # ## What to notice
 # - In `dnf` and `tree`, parity is the longest function of all. Any unseen row could shorten it, so MDL
 #   never guesses it: these languages can say parity, but they cannot learn it.
-# - A few bits of prefix cap the loss on every function at once. By Occam's bound they cost C·ln 2/ε more rows.
+# - A few bits of prefix cap the loss on all functions at once. By Occam's bound they cost C·ln 2/ε rows.
 # - The theorem says nothing of time. A union has more programs to search at each length.
 # - Nor does it make the languages equal. A constant exists only towards a language that can run the other.
 #
