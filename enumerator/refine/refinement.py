@@ -75,7 +75,7 @@ class Refinement:
                 seeds = [refiner.adopt(row.program.tree) for row in result.rows]
                 with allowance(self.watch, self.work):
                     refiner.start(seeds[-BEAM:])
-                    refiner.improve()
+                    refiner.improve(self.settings.only_fits)
             except Halt as halt:
                 result.stop_reason = halt.reason
         if self.front.rows:

@@ -61,12 +61,14 @@ class Refiner:
                 for call in climb.calls(work):
                     self._add(call)
 
-    def improve(self) -> None:
+    def improve(self, only_fits: bool) -> None:
         """Cut holes in the best programs and fill them anew, until every program has had its turn."""
         visited = set[tuple[int, int]]()
         while fresh := [row for row in self.front.rows if row[:2] not in visited]:
             # Most turns go to the lengths that a learner will choose, and the others towards a fit.
-            row = fresh[-1] if len(visited) % BEAM == BEAM - 1 else min(fresh, key=self._two_part)
+            row = (
+                fresh[-1] if only_fits or len(visited) % BEAM == BEAM - 1 else min(fresh, key=self._two_part)
+            )
             visited.add(row[:2])
             self.watch.spend(500 * len(self.front.rows))
             part, goal = self.parts.of(row.tree, row.sort), self.goals[row.sort]
