@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import chardet
 import pandas as pd
@@ -47,12 +48,11 @@ def open_sheet(path: Path, encoding: str | None, decimal: str | None) -> Sheet:
 
 
 def _lines(data: bytes, encoding: str | None) -> list[str]:
-    encoding = (
-        encoding
-        or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1, prefer_superset=True)[
-            "encoding"
-        ]
-    )
+    if not encoding:
+        # Colour codes pasted from a terminal would make a short file look binary.
+        plain = data.replace(b"\x1b", b" ")
+        options: dict[str, Any] = {"include_encodings": ENCODINGS, "prefer_superset": True}
+        encoding = chardet.detect(plain, max_bytes=len(data) + 1, **options)["encoding"]
     if encoding is None:
         raise TableError("This is neither text nor a workbook. Save the table as CSV, TSV or xlsx.")
     try:
@@ -70,7 +70,9 @@ def _delimited(lines: list[str], decimal: str | None) -> Sheet:
         delimiter = max(DELIMITERS, key=lambda delimiter: _agreement(lines, delimiter))
     ends: dict[int, int] = {}
     layout = lay_out(_records(lines, delimiter, ends))
-    body = "".join(["".join(lines[line - 1 : ends.get(line, line)]) for line in layout.lines]).encode()
+    for line, end in ends.items():
+        lines[line - 1] = "".join(lines[line - 1 : end])
+    body = "".join([lines[line - 1] for line in layout.lines]).encode()
     mark = decimal or decimal_mark(set(chain.from_iterable(layout.head)), delimiter)
 
     def parse(names: Collection[str], **options: object) -> dict[str, pd.Series]:
@@ -91,11 +93,15 @@ def _delimited(lines: list[str], decimal: str | None) -> Sheet:
 
     def cells(names: Collection[str], may_be_numbers: Collection[str]) -> dict[str, pd.Series]:
         # Columns of plain numbers are most of a large table, and pandas reads them without making strings.
-        numbers = {}
-        if mark and mark != delimiter:
-            read = parse(may_be_numbers, decimal=mark, na_values=list(MISSING))
-            numbers = {name: column for name, column in read.items() if column.dtype.kind in "if"}
-        return numbers | parse([name for name in names if name not in numbers], dtype=object, na_filter=False)
+        tried = set(may_be_numbers if mark and mark != delimiter else ())
+        read = parse(
+            names,
+            decimal=mark if tried else ".",
+            na_values={layout.columns[name]: list(MISSING) for name in tried},
+            dtype={layout.columns[name]: object for name in names if name not in tried},
+        )
+        texts = [name for name in tried if read[name].dtype.kind not in "if"]
+        return read | parse(texts, dtype=object, na_filter=False)
 
     return Sheet(layout, mark, cells)
 

@@ -140,6 +140,18 @@ def test_any_edit_gives_a_model_or_our_own_error(tmp_path_factory, data, value):
         assert "edited.json" in str(error)
 
 
+@settings(max_examples=60)
+@given(st.floats(0, 1), st.integers(0, 5000), st.binary(max_size=8) | st.just(b"[" * 5000))
+def test_any_bytes_give_a_model_or_our_own_error(tmp_path_factory, share, cut, piece):
+    data = bytearray(FIXTURE.read_bytes())
+    data[int(share * len(data)) : int(share * len(data)) + cut] = piece
+    (path := tmp_path_factory.getbasetemp() / "fuzzed.json").write_bytes(data)
+    try:
+        assert load(path).program_ == load(FIXTURE).program_
+    except MDLError as error:
+        assert "fuzzed.json" in str(error)
+
+
 def test_a_failed_write_leaves_the_old_file_whole(path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from dsl.errors import TableError
 from mdl.reading import read_table
+from tests.strategies import scaled
 
 CLEAN = "age,größe,smoker,city,y\n34,1.75,true,Köln,yes\n51,,false,New York,no\n29,1234.5,true,,yes\n"
 X = pd.DataFrame(
@@ -171,3 +172,47 @@ def test_a_path_that_is_no_file_is_explained(tmp_path):
     for path in (tmp_path, tmp_path / "absent.csv"):
         with pytest.raises(TableError, match="Give the path of a CSV"):
             read_table(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_an_escape_character_stays_in_its_cell(save, encoding):
+    X, _ = read_table(save("a,y\n\x1b[31mcafé,no\nb,yes\n".encode(encoding)))
+    assert list(X.a) == ["\x1b[31mcafé", "b"]
+
+
+PIECES = [
+    *',,;\t|""\n\n\r .-e%#01\0\x1b\x85\ufeffé',
+    "1,5",
+    "NA",
+    "inf",
+    "1e999",
+    "9" * 30,
+    "yes",
+    "sep=",
+    "x,y\n",
+]
+
+
+@settings(max_examples=scaled(200))
+@given(
+    st.sampled_from([b"a,b,y\n1,u,no\n2.5,v,yes\n3,,no\n", b"a;y\r\n1,5;0\r\n2;1\r\n", b"", None]),
+    st.lists(
+        st.tuples(
+            st.floats(0, 1),
+            st.integers(0, 3),
+            st.sampled_from(PIECES).map(str.encode) | st.binary(max_size=4),
+        )
+    ),
+)
+def test_any_file_gives_a_table_or_our_own_error(tmp_path_factory, content, edits):
+    data = bytearray(workbook([["a", "y"], [1, "no"], [2, "yes"]]) if content is None else content)
+    for share, cut, piece in edits:
+        place = int(share * len(data))
+        data[place : place + cut] = piece
+    (path := tmp_path_factory.getbasetemp() / "fuzzed.csv").write_bytes(data)
+    try:
+        X, y = read_table(path)
+    except TableError as error:
+        assert "fuzzed.csv" in str(error)
+    else:
+        assert len(X) == len(y) > 0
