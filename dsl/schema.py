@@ -197,6 +197,8 @@ def _is_number(value: Any) -> bool:
 
 def _whole(cells: NDArray[np.float64]) -> bool:
     """Past 2**53 a float no longer says which integer it was."""
+    if len(cells) > 1000 and not _whole(cells[:1000]):
+        return False
     return bool((((cells == np.rint(cells)) & (np.abs(cells) <= 2**53)) | np.isnan(cells)).all())
 
 

@@ -39,7 +39,8 @@ class Table:
         frame = _match_columns(as_frame(X), schema)
         cells, objects = np.empty(frame.shape[::-1]), {}
         places, numbers = number_columns(frame)
-        cells[places] = numbers
+        for start in range(0, len(frame), 4096):  # in blocks, since an array's rows become columns here
+            cells[places, start : start + 4096] = numbers[:, start : start + 4096]
         stored_as_numbers = set(places)
         for i, column in enumerate(schema.columns):
             if column.kind == "category" or i not in stored_as_numbers:
@@ -117,6 +118,18 @@ def _match_columns(frame: Any, schema: Schema) -> Any:
     if len(given) != len(wanted):
         raise TableError(f"The table has {len(given)} columns, but the schema has {len(wanted)}.")
     return frame
+
+
+def plainly_distinct(cells: NDArray[np.float64]) -> bool:
+    """Whether a hash of some columns tells all rows of a large table apart, which saves comparing them."""
+    hashes = np.zeros(cells.shape[1], np.uint64)
+    for seen, column in enumerate(cells if cells.size > 2**20 else (), 1):
+        plain = np.where(np.isnan(column), np.inf, column + 0.0)  # one NaN, and one zero
+        hashes = (hashes ^ plain.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(32)
+        if (seen.bit_count() == 1 or seen == len(cells)) and np.diff(np.sort(hashes)).all():
+            return True
+    return False
 
 
 def flag_cell(value: Any) -> float:

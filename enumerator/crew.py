@@ -37,7 +37,7 @@ class Crew:
             jobs -= 1
         watch.reserve(jobs * each)
         try:
-            if jobs > 1 and not getattr(_backend(), "uses_threads", False):
+            if jobs > 1 and not getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
                 return self._in_processes(function, shared, tasks, jobs)
             calls = (delayed(function)(watch, *shared, *task) for task in tasks)
             return list(Parallel(jobs, prefer="threads", batch_size=1)(calls))
@@ -79,18 +79,14 @@ class Crew:
             watch.waiting = False
 
     def _on_dask(self) -> "Cluster | None":
-        backend = _backend()
-        if self.n_jobs == 1 or type(backend).__name__ != "DaskDistributedBackend":
+        backend, configured = get_active_backend(prefer="threads")
+        if (self.n_jobs or configured) == 1 or type(backend).__name__ != "DaskDistributedBackend":
             return None
         if self._cluster is None:
             from enumerator.cluster import Cluster  # Dask is optional
 
             self._cluster = Cluster(backend, self.watch)
         return self._cluster
-
-
-def _backend() -> Any:
-    return get_active_backend(prefer="threads")[0]
 
 
 def _apart(function: Callable[..., Any], watch: Watch, *arguments: Any) -> Any:

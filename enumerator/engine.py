@@ -5,7 +5,7 @@ import numpy as np
 from dsl.column_tests import ColumnTestTerminal
 from dsl.interpreter import Scope
 from dsl.rules import reachable
-from dsl.table import UNSEEN, Table
+from dsl.table import UNSEEN, plainly_distinct
 from enumerator.bank import Bank
 from enumerator.bodies import banks_of_bodies
 from enumerator.catalogue import Catalogue
@@ -50,7 +50,7 @@ def least_possible_errors(layout: Layout) -> int:
     table, labels = layout.sample.table, layout.sample.labels
     if any((table.cells[i] == UNSEEN).any() for i in table.objects):
         return 0
-    if table.cells.size > 2**20 and _plainly_distinct(table):
+    if plainly_distinct(table.cells):
         return 0
     rows, shelf = (
         np.ascontiguousarray(table.cells.T),
@@ -64,17 +64,6 @@ def least_possible_errors(layout: Layout) -> int:
     heaviest = np.zeros(shelf.count)
     np.maximum.at(heaviest, kinds // classes, np.bincount(kind, layout.row_weights))
     return int(layout.row_weights.sum() - heaviest.sum())
-
-
-def _plainly_distinct(table: Table) -> bool:
-    """Whether a hash of the first columns tells all rows apart. It saves a copy of a large table."""
-    hashes = np.zeros(len(table), np.uint64)
-    for seen, cells in enumerate(table.cells.view(np.uint64), 1):
-        hashes = (hashes ^ cells) * np.uint64(0x9E3779B97F4A7C15)
-        hashes ^= hashes >> np.uint64(32)
-        if (seen.bit_count() == 1 or seen == len(table.cells)) and np.diff(np.sort(hashes)).all():
-            return True
-    return False
 
 
 def last_new_length(bank: Bank, work: int) -> int | None:

@@ -15,7 +15,7 @@ StopReason = Literal[
     "time_limit",
     "memory",
     "interrupted",
-    "nesting",  # the next program is nested more deeply than any may be
+    "nesting",  # the next program is nested too deeply
 ]
 SHORTCUTS = ("memo", "counts", "intervals", "lookup", "symmetry")
 

@@ -60,6 +60,8 @@ def _halting(result: Result) -> Iterator[None]:
         result.stop_reason = halt.reason
     except MemoryError:
         result.stop_reason = "memory"
+    except RecursionError:  # a tree is built from its back-pointers by several calls for each level
+        result.stop_reason = "nesting"
 
 
 def _prove(
@@ -109,7 +111,8 @@ def _prove(
                 settings.exact and settings.max_length is not None and settings.max_length < length + FAR
             )
             if not found and not bounded and last == math.inf and watch.work > patience:
-                saturated = last_new_length(bank, watch.work // 20)
+                # A share of all the work, its own included, would compound from length to length.
+                saturated = last_new_length(bank, min(watch.work // 20, sum(spent) // 5))
                 last = last if saturated is None else max(saturated, length)
         if not only_fits:
             result.proved_to = length

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dsl import MDLError, Sample, TableError
+from dsl.table import plainly_distinct
 from mdl.checks import check_fraction, check_whole
 
 Rows = NDArray[np.intp]
@@ -92,6 +93,8 @@ def folds(labels: NDArray[Any], k: int, random_state: Any) -> list[Split]:
 
 def row_identities(cells: NDArray[np.float64]) -> Rows:
     """A number for each row of cells[column, row], the same for equal rows."""
+    if plainly_distinct(cells):
+        return np.arange(cells.shape[1])
     plain = np.ascontiguousarray(np.where(np.isnan(cells), np.inf, cells + 0.0).T)  # one NaN, and one zero
     return np.unique(plain.view(f"V{8 * len(cells)}").ravel(), return_inverse=True)[1]
 

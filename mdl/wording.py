@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from dsl import Program, Schema
-from dsl.program import MAX_DEPTH
 from dsl.schema import KINDS
 from dsl.types import Type
 from mdl.frontiers import Frontier
@@ -17,7 +16,7 @@ _STOPS = {
     "time_limit": "The time limit ended the search, so another run may differ.",
     "memory": "The memory limit ended the search.",
     "interrupted": "The search was interrupted.",
-    "nesting": f"The next program is nested more deeply than the limit of {MAX_DEPTH} levels.",
+    "nesting": "The next program is nested too deeply.",
 }
 _CHOICES = {
     "validation": "the least validation error",

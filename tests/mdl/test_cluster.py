@@ -12,12 +12,22 @@ import pytest
 from click.testing import CliRunner
 from joblib import parallel_config
 
+from dsl import Language, PrimitiveError
 from mdl import MDLClassifier, SRMClassifier, SRMPlusPlusClassifier, frontier, pac
 from mdl.cli import main
+from mdl.primitive_files import read_primitives
 
 distributed = pytest.importorskip("distributed")
 
 EXACT = {"cost": "TEST", "exact": True, "max_length": 6}
+ABROAD = """
+import os
+from dsl import Bool, Int, Sample, primitive
+
+@primitive
+def abroad(n: Int, reference: Sample) -> Bool:
+    return {{{home}: n > 0}}[os.getpid()]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +113,35 @@ def test_the_experiment_harness(client):
     found, tasks = on_dask(client, errors)
     assert np.array_equal(found, errors(n_jobs=1))
     assert len(workers(tasks, "trial")) == 2
+
+
+def test_a_search_inside_a_task_can_use_the_cluster_too(client, flags):
+    def fit(X, y):
+        from enumerator import shards
+
+        shards.SHARD_WORK = 100_000
+        with parallel_config(backend="dask"):
+            return frontier(X, y, **options).to_dict()
+
+    rows, options = flags(300, columns=20, noise=0.4), EXACT | {"max_length": 5}
+    found, tasks = on_dask(client, lambda: client.submit(fit, *rows).result(60))
+    assert found == frontier(*rows, **options).to_dict()
+    assert workers(tasks)
+
+
+def test_a_users_primitive_travels_and_is_named_if_it_fails(client, monkeypatch, tmp_path):
+    monkeypatch.setattr("enumerator.calls.TASK", 1)
+    monkeypatch.setattr("enumerator.calls.WORTH_SHARING", 1)
+    (path := tmp_path / "own.py").write_text(ABROAD.format(home=os.getpid()))
+    language = Language('start: "a" INT -> abroad', read_primitives(path))
+    with parallel_config(backend="dask"), pytest.raises(PrimitiveError, match="'abroad' raised KeyError"):
+        SRMPlusPlusClassifier(language, max_length=9).fit(np.arange(40)[:, None], np.arange(40) % 2)
+
+
+@pytest.mark.parametrize("address", ["", "nothing://127.0.0.1:1"])
+def test_a_bad_address_is_explained(address):
+    result = CliRunner().invoke(main, ["learn", "--cluster", address])
+    assert (result.exit_code, "tcp://HOST:8786" in result.output) == (1, True)
 
 
 def test_the_command_line(client, noise, tmp_path):

@@ -3,8 +3,9 @@ import pickle
 import numpy as np
 import pytest
 
-from dsl import Language
+from dsl import Language, Sample, Schema
 from mdl import MDLClassifier, NoProgramError
+from mdl.shortest import contradiction
 
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), [0, 1, 1, 0]
 
@@ -45,3 +46,12 @@ def test_an_unproved_fit_reports_its_gap(flags):
     assert model.gap_ == model.program_.bits - model.lower_bound_ > 0
     assert not model.frontier_.chosen.proved
     assert f"gap of {model.gap_}" in " ".join(str(model).split())
+
+
+def test_a_contradiction_is_found_in_a_large_table():
+    X, y = np.random.default_rng(0).random((60_000, 20)), np.arange(60_000) % 2
+    assert contradiction(Sample.of(X, y, Schema.infer(X, y))) is None
+    X[8, 0] = 0.0
+    X[51] = X[8]
+    X[51, 0] = -0.0
+    assert contradiction(Sample.of(X, y, Schema.infer(X, y))) == (8, 51)

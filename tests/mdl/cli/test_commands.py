@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from mdl import SRMClassifier, read_table
+from mdl import SRMClassifier, __version__, read_table
 from mdl.cli import main
 
 QUICK = ["--language", "conjunction", "--max-length", "13"]
@@ -242,3 +242,7 @@ for command in {commands}:
 assert not {unwanted} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True, cwd=pytestconfig.rootpath, capture_output=True)
+
+
+def test_the_version_needs_no_installed_metadata():
+    assert CliRunner().invoke(main, ["--version"]).output == f"mdl-synth, version {__version__}\n"

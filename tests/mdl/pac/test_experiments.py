@@ -1,4 +1,5 @@
 import math
+import signal
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import ExtraTreeClassifier
 
 from dsl import MDLError
-from mdl import MDLClassifier, pac
+from mdl import MDLClassifier, SRMClassifier, pac
+from mdl.tally import tallies
 
 
 def both(X):
@@ -84,3 +86,15 @@ def test_finding_nothing_counts_as_failure(learner):
 def test_bad_options_are_refused(change):
     with pytest.raises(MDLError, match="must"):
         pac.experiment(pac.flags(2), both, **{"learner": pac.conjunction, "sizes": [5]} | change)
+
+
+def test_ctrl_c_in_a_trials_fit_ends_the_experiment(monkeypatch):
+    trials = []
+    monkeypatch.setattr("mdl.frontiers.tallies", lambda *given: press() or tallies(*given))
+
+    def press():
+        trials.append(None)
+        return len(trials) == 1 and signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        pac.experiment(pac.flags(6), both, SRMClassifier(), [40], trials=2)
