@@ -39,10 +39,11 @@ def _on(live: Bool, left: Int, body: Callable[..., Values], **variables: Values)
 
 @primitive(refuses=_not_integers)
 def repeat(first: Int, times: Int, step: Annotated[Callable[..., Int], binds(so_far=Int, turn=Int)]) -> Int:
+    """It pays for its own steps before it starts, so a count that is too great costs no time."""
     left, value, turn = _budget(len(first)), first, 0
+    left -= np.where(first == Type.INT.undefined, 0, times.clip(0, STEPS + 1))
     while (live := (turn < times) & (left >= 0) & (value != Type.INT.undefined)).any():
         turn += 1
-        left -= live
         value = np.where(live, _on(live, left, step, so_far=value, turn=np.full(len(live), turn)), value)
     return np.where(left < 0, Type.INT.undefined, value)
 

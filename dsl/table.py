@@ -60,7 +60,10 @@ class Table:
         """The rows at these indices, or under this mask."""
         indices = isinstance(rows, np.ndarray) and rows.dtype.kind == "i"  # for which `take` is much quicker
         cells = self.cells.take(rows, axis=1) if indices else np.ascontiguousarray(self.cells[:, rows])
-        return type(self)(self.schema, cells, {i: values[rows] for i, values in self.objects.items()})
+        part = type(self)(self.schema, cells, {i: values[rows] for i, values in self.objects.items()})
+        if "integers" in vars(self):  # slow to work out again from categories
+            vars(part)["integers"] = self.integers[:, rows]
+        return part
 
     def column(self, i: int) -> Object:
         """A column as Python objects, with None where it is missing."""

@@ -173,14 +173,15 @@ def _generator(combine):
     return run
 
 
-def _loop(row, value, goes_on, step):
+def _loop(row, value, goes_on, step, deposit=0, fare=0):
     """The outermost loop opens the account from which every step inside it is paid."""
     account = row.variables.get("steps left") or [loops.STEPS]
+    account[0] -= deposit
     for turn in itertools.count(1):
         inside = _with(row, so_far=value, **{"steps left": account})
         if value is None or account[0] < 0 or not goes_on(inside, turn):
             return None if account[0] < 0 else value
-        account[0] -= 1
+        account[0] -= fare
         value = step(inside, turn)
 
 
@@ -194,10 +195,14 @@ _ON_ROW = {
     "any": _generator(any),
     "all": _generator(all),
     "repeat": lambda row, first, times, step: _loop(
-        row, first, lambda _, turn: turn <= times, lambda inside, turn: step.run(_with(inside, turn=turn))
+        row,
+        first,
+        lambda _, turn: turn <= times,
+        lambda inside, turn: step.run(_with(inside, turn=turn)),
+        deposit=max(times, 0),
     ),
     "while": lambda row, first, test, step: _loop(
-        row, first, lambda inside, _: test.run(inside), lambda inside, _: step.run(inside)
+        row, first, lambda inside, _: test.run(inside), lambda inside, _: step.run(inside), fare=1
     ),
     "branch": lambda row, condition, then, otherwise: (then if condition else otherwise).run(row),
 }

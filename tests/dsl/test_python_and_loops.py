@@ -1,5 +1,6 @@
 import itertools
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from dsl import GrammarError, Language, Schema, Table, loops
 from dsl.interpreter import Scope, run
 from dsl.program import Node, walk
+from dsl.types import is_undefined
 from enumerator import draw, programs
 from mdl import MDLClassifier
 from tests.oracle import meaning_of, rows_of
@@ -68,7 +70,8 @@ def evaluate(text, X=N):
     """The values, and how many nodes were run inside loops."""
     language, runs = LOOPS.bind(schema := Schema.infer(X, [0, 1])), []
     program, table = language.parse(text), Table.of(X, schema)
-    values = language.outputs.labels(run(program.tree, Scope(table, meter=runs.append))).tolist()
+    raw = run(program.tree, Scope(table, meter=runs.append))
+    values = np.where(is_undefined(raw), None, raw).tolist()
     assert values == [meaning_of(program.tree).run(row) for row in rows_of(table)]
     return values, len(runs)
 
@@ -105,6 +108,15 @@ def test_a_branch_that_is_not_taken_spends_nothing():
     assert evaluate(text)[0] == [0, 3, 6, 9, 12, 15, None, None]
 
 
+def test_random_loops_agree_with_the_oracle(monkeypatch):
+    monkeypatch.setattr(loops, "STEPS", 12)
+    language = LOOPS.bind(Schema.infer(N, [0, 1]))
+    texts = [str(draw(language, length, seed)) for length in range(30, 130, 10) for seed in range(12)]
+    nested = [text for text in texts if re.search(r"(times|do) (?:(?!end).)*from", text)]
+    outcomes = {value is None for text in texts for value in evaluate(text)[0]}
+    assert len(nested) >= 10 and outcomes == {False, True}
+
+
 FLAGS = np.random.default_rng(0).integers(0, 2, (600, 20))
 MONKS = np.array(list(itertools.product(*(range(1, k + 1) for k in (3, 3, 2, 3, 4, 2)))))
 POINTS = np.random.default_rng(0).integers(-8, 9, (600, 2))
@@ -118,7 +130,7 @@ COUNTING = np.arange(20)[:, None]
         ("python", MONKS, ((MONKS == 1).sum(axis=1) == 2).astype(int), 432),
         ("arithmetic", np.arange(500)[:, None], np.arange(500) % 3 == 1, 40),
         ("polynomial", POINTS, (POINTS**2).sum(axis=1) <= 25, 300),
-        ("loops", COUNTING, np.array([math.factorial(n) for n in range(20)]), 9),
+        ("loops", COUNTING, np.array([math.factorial(n) for n in range(20)]), 16),
         ("loops", COUNTING, 2 ** np.arange(20), 9),
     ],
     ids=["parity", "monks-2", "remainder", "disc", "factorial", "powers"],
