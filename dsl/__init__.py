@@ -1,7 +1,8 @@
 """What a program is: its grammar, its text, its binary code and its meaning on a table."""
 
+from dsl.bound import BoundLanguage
 from dsl.errors import GrammarError, MDLError, PrimitiveError, ProgramError, TableError
-from dsl.language import BoundLanguage, Language
+from dsl.language import Language
 from dsl.primitive import Primitive, binds, primitive
 from dsl.program import Program
 from dsl.reference.estimators import learner

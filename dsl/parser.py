@@ -16,7 +16,7 @@ from dsl.program import Leaf, Node, check_depth
 from dsl.program import Tree as Derivation
 
 if TYPE_CHECKING:
-    from dsl.language import BoundLanguage
+    from dsl.bound import BoundLanguage
 
 MAX_CHARACTERS = 1_000_000
 MAX_READINGS = 20_000  # false starts, where one spelling fits several terminals

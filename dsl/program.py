@@ -13,7 +13,7 @@ from dsl.terminals import Choices, Terminal
 from dsl.types import Bool, Values
 
 if TYPE_CHECKING:
-    from dsl.language import BoundLanguage
+    from dsl.bound import BoundLanguage
 
 MAX_DEPTH = 250  # keeps every walk within Python's own limit on recursion
 

@@ -1,6 +1,6 @@
 import itertools
 import math
-import re
+import random
 
 import numpy as np
 import pandas as pd
@@ -110,11 +110,24 @@ def test_a_branch_that_is_not_taken_spends_nothing():
 
 def test_random_loops_agree_with_the_oracle(monkeypatch):
     monkeypatch.setattr(loops, "STEPS", 12)
-    language = LOOPS.bind(Schema.infer(N, [0, 1]))
-    texts = [str(draw(language, length, seed)) for length in range(30, 130, 10) for seed in range(12)]
-    nested = [text for text in texts if re.search(r"(times|do) (?:(?!end).)*from", text)]
-    outcomes = {value is None for text in texts for value in evaluate(text)[0]}
-    assert len(nested) >= 10 and outcomes == {False, True}
+    rng = random.Random(0)
+
+    def text(depth, leaves):
+        if not depth or rng.random() < 0.2:
+            return rng.choice(leaves)
+        a, b, c = (text(depth - 1, leaves) for _ in range(3))
+        counted, step = text(depth - 1, ["acc", "i", "n", "1"]), text(depth - 1, ["acc", "n", "-1"])
+        return rng.choice(
+            [
+                f"({a} {rng.choice(['+', '-', '*', '//'])} {b})",
+                f"if ({a} < 3) then {b} else {c}",
+                f"from {a} repeat {b} times {counted} end",
+                f"from {a} while (acc < {step}) do (acc + {step}) end",
+            ]
+        )
+
+    values = [value for _ in range(150) for value in evaluate(text(3, ["n", "2"]))[0]]
+    assert 100 < values.count(None) < len(values) - 100
 
 
 FLAGS = np.random.default_rng(0).integers(0, 2, (600, 20))
