@@ -77,7 +77,9 @@ def errors_on(name: str, splits: int) -> pd.Series:
         errors = {learner: 100 * np.mean(labels != y.iloc[test]) for learner, labels in predicted.items()}
         records.append(errors | {"seconds": seconds})
         print(f"{name}, split {seed}: {errors['SRM++']:.1f}%, {str(ours.program_)[:150]}", flush=True)
-    return pd.DataFrame(records).mean()
+    means = pd.DataFrame(records).mean()
+    print(f"{name}: {means.round(2).to_dict()}", flush=True)
+    return means
 
 
 def accuracy(options: argparse.Namespace) -> None:
@@ -109,7 +111,7 @@ def speed(options: argparse.Namespace) -> None:
     subsets = [list(s) for size in (1, 2, 3) for s in itertools.combinations(range(10), size)]
     candidates = len(subsets) * len(KS)
     for rows in (200, 1000, 4000):
-        X, y = spirals(3 * rows, 0)[0], np.random.default_rng(0).integers(0, 2, 3 * rows)
+        X, y = spirals(3 * rows, 0)[0], np.random.default_rng(1).integers(0, 2, 3 * rows)
         sample = Sample.of(X, y, Schema.infer(X, y))
         language = Language(NEAREST).bind(sample.table.schema, reference=sample.take(slice(rows, None)))
         problem = Problem(language, sample.take(slice(rows)))
@@ -123,6 +125,7 @@ def speed(options: argparse.Namespace) -> None:
         def ours(jobs: int, problem: Problem = problem) -> Callable[[], Any]:
             return lambda: search(problem, Settings(exact=True, max_length=3 + 3 * 5, n_jobs=jobs))
 
+        assert ours(1)().stop_reason == "max_length", "every candidate must be tried"
         own = least(ours(1), time.process_time) / candidates
         other = least(theirs, time.process_time) / len(tried)
         gain = least(ours(1), time.perf_counter) / least(ours(2), time.perf_counter)
