@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from enumerator.search import search
-from mdl import SRMClassifier
+from mdl import SRMClassifier, SRMPlusPlusClassifier
 from mdl.bounds import occam_bound
 
 
@@ -67,3 +67,21 @@ def test_a_small_memory_cap_gives_the_best_so_far_and_no_proof_beyond_it(noise):
     assert found.stop_reason in ("memory", "time_limit")  # the search may stream instead of stopping
     assert found[-1].errors < found[0].errors
     assert not found.at(found.proved_to + 1).proved
+
+
+@pytest.mark.parametrize("model", [SRMClassifier(cv=3), SRMPlusPlusClassifier(), SRMPlusPlusClassifier(cv=2)])
+def test_every_learner_gives_a_model_though_no_time_is_left(noise, model, monkeypatch):
+    monkeypatch.setattr("enumerator.search.GRACE", 0)
+    model.set_params(time_limit=1e-9).fit(*noise)
+    assert model.frontier_.stop_reason == "time_limit"
+    assert 0.5 < model.bound_ <= 1
+
+
+def test_ctrl_c_is_heard_inside_one_scan_of_the_reference_set(noise, monkeypatch):
+    blocks = []
+    monkeypatch.setattr("dsl.reference.space.CELLS", 1)
+    monkeypatch.setattr(
+        "dsl.reference.scan.scan", lambda *_: blocks.append(signal.raise_signal(signal.SIGINT))
+    )
+    assert SRMPlusPlusClassifier().fit(*noise).frontier_.stop_reason == "interrupted"
+    assert len(blocks) == 1
