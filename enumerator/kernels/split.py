@@ -106,7 +106,10 @@ def _divide(s: Search, move: Move, f: Frame, start: int, stop: int, budget: int,
         f.mirrored = mirrored
         first, second = move.sides[mirrored], move.sides[1 - mirrored]
         first_floor, second_floor = s.rules[first.rule].floor, s.rules[second.rule].floor
-        for share in range(first.shortest, budget - second.shortest + 1):
+        least = first_floor[max(budget - s.rules[second.rule].longest, first.shortest)]
+        most = min(budget - second.shortest, s.rules[first.rule].longest)
+        s.work += max(most - least, 0)
+        for share in range(least, most + 1):
             left = second_floor[budget - share]
             if first_floor[budget - left] != share:  # not a length of the first branch, or it could have more
                 continue
