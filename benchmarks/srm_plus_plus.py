@@ -122,17 +122,18 @@ def speed(options: argparse.Namespace) -> None:
                 model = KNeighborsClassifier(k).fit(X[rows:, columns], y[rows:])
                 model.score(X[:rows, columns], y[:rows])
 
-        def ours(jobs: int, problem: Problem = problem) -> Callable[[], Any]:
-            return lambda: search(problem, Settings(exact=True, max_length=3 + 3 * 5, n_jobs=jobs))
+        def ours(jobs: int, columns: int = 3, problem: Problem = problem) -> Callable[[], Any]:
+            return lambda: search(problem, Settings(exact=True, max_length=3 + 5 * columns, n_jobs=jobs))
 
         assert ours(1)().stop_reason == "max_length", "every candidate must be tried"
         own = least(ours(1), time.process_time) / candidates
         other = least(theirs, time.process_time) / len(tried)
-        gain = least(ours(1), time.perf_counter) / least(ours(2), time.perf_counter)
         print(
             f"{rows:,} training and {2 * rows:,} reference rows: {1e6 * own:,.0f} µs a candidate against "
-            f"{1e6 * other:,.0f} µs, {other / own:.1f} times as fast; two cores give {gain:.2f}x"
+            f"{1e6 * other:,.0f} µs, {other / own:.1f} times as fast"
         )
+    one, two = (least(ours(jobs, columns=4), time.perf_counter) for jobs in (1, 2))
+    print(f"With up to four columns: {one:.2f} s on one core and {two:.2f} s on two, {one / two:.2f}x")
 
 
 def least(run: Callable[[], Any], clock: Callable[[], float]) -> float:

@@ -1,6 +1,7 @@
 import json
 import pickle
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -245,3 +246,11 @@ def test_a_users_learner_works_from_the_command_line_and_in_a_new_process(people
     )
     assert np.mean(output.split()[1:] == people[1][:60]) > 0.8
     assert "does not apply to --learner srm" in CliRunner().invoke(main, [*learn[:2], *learn[4:]]).stderr
+
+
+@pytest.mark.parametrize(
+    ("example", "rule"), [("own_rule", "nearest_direction"), ("own_estimator", "bayes|quadratic")]
+)
+def test_the_examples_choose_their_own_rules(example, rule):
+    names = runpy.run_path(str(ROOT / "examples" / f"{example}.py"), run_name="__main__")
+    assert re.match(rule, str(names["model"].program_))
