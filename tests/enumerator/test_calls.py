@@ -99,9 +99,14 @@ def test_results_and_work_are_the_same_for_any_jobs_and_backend(monkeypatch):
     monkeypatch.setattr(calls, "TASK", 2_000_000)
     monkeypatch.setattr(calls, "WORTH_SHARING", 0)
     given, outcomes, rounds = problem(OWN, 60, 60, columns=4, classes=3), [], []
-    monkeypatch.setattr(
-        calls, "Parallel", lambda *a, real=calls.Parallel, **k: rounds.append(a) or real(*a, **k)
-    )
+    run = calls.Calls._round
+
+    def spy(self, tasks):
+        if len(tasks) > 1:
+            rounds.append(backend)
+        return run(self, tasks)
+
+    monkeypatch.setattr(calls.Calls, "_round", spy)
     for backend, jobs in [("threading", 1), ("threading", 3), ("loky", 2)]:
         with parallel_config(backend=backend):
             result = search(given, Settings(effort=0.08, n_jobs=jobs))
@@ -109,7 +114,7 @@ def test_results_and_work_are_the_same_for_any_jobs_and_backend(monkeypatch):
             ([(*row[:2], str(row.program)) for row in result.rows], result.work, result.proved_to)
         )
     assert outcomes[0] == outcomes[1] == outcomes[2]
-    assert set(rounds) == {(2,), (3,)}
+    assert set(rounds) == {"threading", "loky"}
 
 
 def test_a_larger_reference_set_and_a_costlier_primitive_are_more_work():

@@ -19,6 +19,7 @@ from dsl import MDLError, TableError
 from mdl import MDLClassifier, SRMClassifier, SRMPlusPlusClassifier, frontier, load, score, srm_plus_plus
 from mdl.bounds import held_out_bound, occam_bound
 from mdl.cli import main
+from mdl.task import Task
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,15 +37,13 @@ def noise(rows, seed=0):
 @pytest.fixture
 def searches(monkeypatch):
     """For each search, the first cells of its training rows and of its reference rows."""
-    from mdl import frontiers
+    seen, search = [], Task.search
 
-    seen, search = [], frontiers.search
-
-    def spy(problem, settings):
+    def spy(task, problem):
         seen.append([set(part.table.cells[0]) for part in (problem.sample, problem.language.reference)])
-        return search(problem, settings)
+        return search(task, problem)
 
-    monkeypatch.setattr(frontiers, "search", spy)
+    monkeypatch.setattr(Task, "search", spy)
     return seen
 
 
