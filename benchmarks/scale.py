@@ -60,7 +60,7 @@ def seconds_to_stop(model: Any, X: Any, y: Any, limit: float, press: bool) -> fl
 def stopping(most: int) -> None:
     """Seconds on the clock past the time limit, and past a Ctrl-C at the same moment."""
     for model, rows, columns in [
-        (SRMClassifier(exact=True, n_jobs=2), 200, 30),
+        (SRMClassifier(exact=True, n_jobs=2), 2_000, 60),
         (SRMClassifier(), 1_000, 5_000),
         (SRMClassifier(), most, 20),
         (SRMClassifier("dnf"), most, 20),
@@ -73,7 +73,7 @@ def stopping(most: int) -> None:
         with suppress(NoProgramError):
             model.set_params(time_limit=0.5).fit(*table(100, 20))  # loads the kernels
         X, y = table(rows, columns)
-        if rows == 200:
+        if model.exact:
             y = np.random.default_rng(0).permutation(y)  # nothing to find, so no end to the proof
         for limit in (1, 5):
             late = [seconds_to_stop(model, X, y, limit, press) for press in (False, True)]
