@@ -19,8 +19,9 @@ from enumerator.engine import last_new_length, open_bank
 from enumerator.kernels.store import locate_all
 from enumerator.kernels.words import add_products
 from enumerator.plan import Sort, View
+from enumerator.proof import PROOF_WORK
 from enumerator.result import Problem, Settings, StopReason
-from enumerator.search import PROOF_WORK, search
+from enumerator.search import search
 from enumerator.shelf import Block, Shelf
 from enumerator.watch import Halt, Watch
 from enumerator.words import GateShelf, WordBank

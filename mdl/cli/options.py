@@ -84,7 +84,7 @@ def _cluster(context: click.Context, _: click.Parameter, address: str | None) ->
         try:
             from enumerator.cluster import connected
         except ImportError:
-            raise click.UsageError("--cluster needs Dask: pip install 'mdl-synth[dask]'.") from None
+            raise click.UsageError("--cluster needs Dask: pip install 'dask[distributed]'.") from None
         context.with_resource(connected(address))
 
 

@@ -51,7 +51,7 @@ def test_a_formula_that_reads_seven_flags_needs_seven_literals(only_fits):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_undoing_operators_finds_as_short_an_expression_as_scoring_all(seed, monkeypatch):
-    monkeypatch.setattr("enumerator.search.CHEAP_LEVEL", 1)
+    monkeypatch.setattr("enumerator.proof.CHEAP_LEVEL", 1)
     a, b = (X := np.random.default_rng(seed).integers(-4, 5, (14, 2))).T  # zeros make products lose a row
     y = [a * (b * b - a) + 1, (a - b * b) * a * 2, a * b * (a + b - 2)][seed]
     fast, plain = (

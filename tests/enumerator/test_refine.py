@@ -28,7 +28,7 @@ from tests.strategies import languages, problems, scaled
 def short_proof():
     """The proof gives up at once, which leaves nearly everything to the refinement."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("enumerator.search.PROOF_WORK", 1)
+        patch.setattr("enumerator.proof.PROOF_WORK", 1)
         patch.setattr("enumerator.refine.refinement.GLANCE", 10**7)
         yield
 
@@ -97,7 +97,7 @@ def test_it_goes_on_to_the_floor(name, weights, cost):
 def test_the_same_rows_on_every_run_and_up_to_any_max_length(name):
     problem = problem_of(name, *mixed())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("enumerator.search.PROOF_WORK", 10**9)
+        patch.setattr("enumerator.proof.PROOF_WORK", 10**9)
         whole = search(problem, Settings(effort=0.1))
         assert summary(search(problem, Settings(effort=0.1, n_jobs=2))) == summary(whole)
         limit = whole.rows[-2].length
@@ -110,7 +110,7 @@ def test_an_exact_search_has_only_proved_rows():
 
 
 def test_a_proof_that_is_interrupted_leaves_long_programs(monkeypatch):
-    monkeypatch.setattr("enumerator.search.PROOF_WORK", 10**12)
+    monkeypatch.setattr("enumerator.proof.PROOF_WORK", 10**12)
     monkeypatch.setattr("enumerator.refine.refinement.GLANCE", 10**8)
     monkeypatch.setattr(Watch, "alarm", lambda watch, more=0: "interrupted" if watch.work > 3e8 else None)
     result = search(problem_of("tree", *mixed()), Settings())

@@ -30,7 +30,7 @@ DETOURS = [
     ("enumerator.selectors.PACKED", 0),
     ("enumerator.selectors.PACKED", 6),
     ("enumerator.shards.SHARD_WORK", 100_000),
-    ("enumerator.search.CHEAP_LEVEL", 1),
+    ("enumerator.proof.CHEAP_LEVEL", 1),
 ]
 
 
@@ -131,7 +131,7 @@ def test_merging_leaves_the_oracles_answers_alone(problem):
 @given(languages().flatmap(problems), st.booleans())
 def test_levels_that_are_streamed_give_the_same_answers(problem, only_fits):
     expected = Oracle(problem, budget=400).least_errors(24)
-    with patch("enumerator.bank.LEVEL_BYTES", 0), patch("enumerator.search.CHEAP_LEVEL", 1):
+    with patch("enumerator.bank.LEVEL_BYTES", 0), patch("enumerator.proof.CHEAP_LEVEL", 1):
         result = search(problem, Settings(exact=True, max_length=len(expected) - 1, only_fits=only_fits))
     check_rows(problem, result, len(expected) - 1)
     assert all(row.errors == expected[row.length] for row in result.rows)

@@ -89,7 +89,7 @@ def test_symmetry_and_look_up_lose_no_long_formula(cost, seed, monkeypatch):
     problem = Problem(language, Sample.of(X, y, language.schema), None, cost)
     plain = [step[:2] for step in steps(problem, without=frozenset({"symmetry", "lookup"}))]
     assert [step[:2] for step in steps(problem)] == plain
-    monkeypatch.setattr("enumerator.search.CHEAP_LEVEL", 1)
+    monkeypatch.setattr("enumerator.proof.CHEAP_LEVEL", 1)
     assert steps(problem, only_fits=True)[-1][:2] == plain[-1]
 
 

@@ -1,0 +1,118 @@
+"""The proof: one length after another, each searched to its end, for as long as the work lasts."""
+
+import itertools
+import math
+import time
+
+from dsl import BoundLanguage, Program
+from dsl.program import MAX_DEPTH, Node, Tree
+from enumerator.engine import last_new_length
+from enumerator.kernels.state import NEVER
+from enumerator.refine.refinement import Refinement
+from enumerator.result import Best, Progress, Result, Settings, StopReason
+from enumerator.solver import Solver
+from enumerator.watch import Halt
+
+PROOF_WORK = 700_000_000  # with the refinement's, about a second
+CHEAP_LEVEL = 5_000_000
+FAR = 100  # lengths: a max_length so far off is as good as none
+
+
+class Proof:
+    """It writes each length into the result as it goes, so a halt loses only the length in hand."""
+
+    def __init__(
+        self, solver: Solver, floor: int, settings: Settings, result: Result, refinement: Refinement
+    ) -> None:
+        self.solver, self.bank, self.watch = solver, solver.bank, solver.watch
+        self.floor, self.settings, self.result, self.refinement = floor, settings, result, refinement
+        self.roots = self.bank.plan.roots
+        self.last = max(self.bank.lengths.longest[root] for root in self.roots)
+        if report := settings.progress:
+            self.watch.report = lambda uncounted: report(self._progress(uncounted))
+
+    def run(self, deadline: float) -> StopReason:
+        """The deadline and the quota of work apply once there is a program to return."""
+        result, settings = self.result, self.settings
+        for length in itertools.count(result.searched_to + 1):
+            if result.rows:
+                if result.rows[-1].errors == self.floor:
+                    return "floor"
+                self.watch.deadline = deadline
+            if length > self.last:
+                return "exhausted"
+            if settings.max_length is not None and length > settings.max_length:
+                return "max_length"
+            if searched := any(self.bank.lengths.has(root, length) for root in self.roots):
+                self._search(length)
+            if not self._only_fits:
+                result.proved_to = length
+            if not result.rows or result.rows[-1].errors:
+                result.no_fit_to = length
+            result.searched_to, result.work = length, self.watch.work - self.refinement.spent
+            if searched and settings.finished:
+                settings.finished(result)
+        raise AssertionError
+
+    @property
+    def _only_fits(self) -> bool:
+        return self.settings.only_fits and self.result.costly
+
+    def _search(self, length: int) -> None:
+        result, solver, spent = self.result, self.solver, self.result.spent
+        expected = max(spent[-2:]) * min(max(spent[-1] / max(spent[-2], CHEAP_LEVEL / 10), 1), 100)
+        before = self.watch.work - self.bank.calls.one_off
+        if result.rows and not self.settings.exact:
+            before += self.refinement.glance(expected)
+            self._set_quota(length)
+        result.costly |= bool(result.rows) and expected > CHEAP_LEVEL
+        found = None
+        if self.floor == 0 and (self._only_fits or (result.costly and solver.fits_sooner)):
+            found = solver.fit(length, expected if self._only_fits else 0)
+        if not found and not self._only_fits:
+            bound = result.rows[-1].errors if result.rows else NEVER
+            found = solver.best(self.roots, length, bound, self.floor, expected)
+        if found:
+            result.rows.append(Best(length, found[0], _program(self.bank.plan.language, found[1]), True))
+        spent.append(self.watch.work - self.bank.calls.one_off - before + 1)
+        if not found:
+            self._look_for_an_end(length)
+
+    def _set_quota(self, length: int) -> None:
+        """Halt now if a low guess at this length's work, from that of the last three, is already too much."""
+        share = self.refinement.proof_share(self.result.rows, length)
+        self.watch.quota = share * PROOF_WORK * self.settings.effort + self.refinement.spent
+        a, b, c = [1, *self.result.spent][-3:]
+        guess = c * min(max(min(b / a, c / b) / 2, 1), 20)
+        if not self.settings.only_fits and guess > self.watch.quota - self.watch.work:
+            raise Halt("effort")
+
+    def _look_for_an_end(self, length: int) -> None:
+        """A recursive language may still run out of behaviours."""
+        settings, work = self.settings, self.watch.work
+        # Unless the search is exact, max_length must change no work.
+        bounded = settings.exact and settings.max_length is not None and settings.max_length < length + FAR
+        # Values seldom run out, so wait longer before asking whether they have.
+        patience = CHEAP_LEVEL * (1 if all(sort.packed for sort in self.bank.plan.sorts) else 20)
+        if not bounded and self.last == math.inf and work > patience:
+            # A share of all the work, its own included, would compound from length to length.
+            last = last_new_length(self.bank, min(work // 20, sum(self.result.spent) // 5))
+            self.last = self.last if last is None else max(last, length)
+
+    def _progress(self, uncounted: int) -> Progress:
+        settings, watch, rows = self.settings, self.watch, self.result.rows
+        allowed = PROOF_WORK * settings.effort + self.refinement.work
+        fractions = [] if settings.exact else [(watch.work + uncounted) / allowed]
+        if settings.time_limit:
+            fractions.append(1 - (watch.deadline - time.time()) / settings.time_limit)
+        fraction = min(max(0, *fractions), 1) if fractions else None
+        return Progress(self.result.searched_to + 1, rows[-1].errors if rows else None, fraction)
+
+
+def _program(language: BoundLanguage, tree: Tree) -> Program:
+    assert isinstance(tree, Node)
+    level = [tree]
+    for _ in range(MAX_DEPTH):
+        if not (level := [child for node in level for child in node.children if isinstance(child, Node)]):
+            return Program(language, tree)
+    raise Halt("nesting")
