@@ -101,7 +101,14 @@ def as_frame(X: Any) -> "pd.DataFrame":
         return X
     if hasattr(X, "get_columns"):  # polars, whose own conversion needs pyarrow
         return pd.DataFrame({column.name: column.to_numpy() for column in X.get_columns()})
-    if isinstance(X, Mapping) or (isinstance(X, list | tuple) and all(np.iterable(row) for row in X)):
+    if isinstance(X, Mapping):
+        return pd.DataFrame(X)
+    if isinstance(X, list | tuple) and all(np.iterable(row) for row in X):
+        for i, row in enumerate(X):  # pandas would fill a short row up with missing cells
+            if len(row) != len(X[0]) and not isinstance(row, Mapping):
+                raise TableError(
+                    f"X is ragged: row {i} (from 0) has {len(row)} cells and row 0 has {len(X[0])}."
+                )
         return pd.DataFrame(X)
     if np.ndim(X) != 2:
         raise TableError(f"X must have rows and columns, but its shape is {np.shape(X)}. Reshape your data.")

@@ -15,9 +15,10 @@ from dsl.builtins import if_
 from dsl.measure import Cost
 from dsl.types import Type, Values
 from enumerator.bank import Bank
-from enumerator.engine import last_new_length, open_bank
+from enumerator.engine import last_new_length, least_possible_errors, open_bank
 from enumerator.kernels.store import locate_all
 from enumerator.kernels.words import add_products
+from enumerator.layout import Layout
 from enumerator.plan import Sort, View
 from enumerator.proof import PROOF_WORK
 from enumerator.result import Problem, Settings, StopReason
@@ -224,10 +225,12 @@ def _search_for_the_rest(
         if reason := whole.alarm():
             reasons.append(reason)
             break
+        sample = concepts.sample(concept)
+        if least_possible_errors(Layout(sample, None, by_class=False)):  # two rows contradict each other
+            result.inexpressible.append(concept)
+            continue
         seconds = None if math.isinf(whole.deadline) else max(whole.deadline - time.time(), 1e-3)
-        outcome = search(
-            Problem(language, concepts.sample(concept), cost=cost), replace(each, time_limit=seconds)
-        )
+        outcome = search(Problem(language, sample, cost=cost), replace(each, time_limit=seconds))
         if outcome.rows and not (best := outcome.rows[-1]).errors:
             proved = best.length <= max(outcome.no_fit_to, result.proved_to) + 1
             result.finds.append(

@@ -56,7 +56,7 @@ class Proof:
 
     @property
     def _only_fits(self) -> bool:
-        return self.settings.only_fits and self.result.costly
+        return self.settings.only_fits and self.result.costly and self.floor == 0
 
     def _search(self, length: int) -> None:
         result, solver, spent = self.result, self.solver, self.result.spent
@@ -67,7 +67,7 @@ class Proof:
             self._set_quota(length)
         result.costly |= bool(result.rows) and expected > CHEAP_LEVEL
         found = None
-        if self.floor == 0 and (self._only_fits or (result.costly and solver.fits_sooner)):
+        if self._only_fits or (self.floor == 0 and result.costly and solver.fits_sooner):
             found = solver.fit(length, expected if self._only_fits else 0)
         if not found and not self._only_fits:
             bound = result.rows[-1].errors if result.rows else NEVER

@@ -9,7 +9,7 @@ from mdl.frontiers import Frontier
 from mdl.tally import Tally
 
 _STOPS = {
-    "floor": "No longer program can make fewer errors.",
+    "floor": "No program makes fewer errors than the last one.",
     "exhausted": "The language has no longer programs.",
     "max_length": "The search ended at max_length.",
     "effort": "The search spent its effort; more effort proves more.",

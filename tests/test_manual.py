@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "lessons" / "README.md"]
 
 
@@ -14,7 +15,9 @@ def examples(page):
     return "".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if examples(p) and p != TUTORIAL], ids=lambda page: page.name
+)
 def test_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     script = tmp_path / "example.py"
@@ -35,3 +38,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
+
+
+def test_the_tutorial_quotes_the_examples_which_another_test_runs():
+    lines = {line for path in ROOT.glob("examples/*.py") for line in path.read_text("utf-8").splitlines()}
+    assert set(examples(TUTORIAL).splitlines()) <= lines

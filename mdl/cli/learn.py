@@ -97,6 +97,9 @@ def _check_applies(learner: str, kind: Any, settings: dict[str, Any], tables: di
     import inspect
 
     own = ("class_weight", "select", "max_error", "validation_size", "reference_size", "cv", "refit")
+    unused = settings["cv"] or tables["validation"] or settings["select"] in ("bound", "two-part")
+    if unused and settings["validation_size"] is not None:
+        raise click.UsageError("--validation-size has no effect with --cv, --validation or this --select.")
     known = {*inspect.signature(kind).parameters, *inspect.signature(kind.fit).parameters}
     for name, value in ({name: settings[name] for name in own} | tables).items():
         if value is not None and name not in known:

@@ -94,19 +94,21 @@ def output(name: str, help: str) -> Decorator:
 
 
 def plot(help: str) -> Decorator:
-    return click.option("--plot", metavar="FILE", callback=_picture, help=f"{help} As .png, .svg or .pdf.")
+    return click.option("--plot", metavar="FILE", callback=_view, help=f"{help} As .png, .svg or .pdf.")
 
 
 def views(command: Any) -> Any:
-    report = output("--report", "Write the result as one self-contained HTML page.")
+    report = click.option(
+        "--report", metavar="FILE", callback=_view, help="Write the result as one self-contained HTML page."
+    )
     return plot("Plot the frontier.")(report(command))
 
 
-def _picture(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
+def _view(context: click.Context, parameter: click.Parameter, path: str | None) -> str | None:
     if path is not None:
         from mdl.export.forms import form_of
 
-        form_of(path, "plot")
+        form_of(path, parameter.name)
     return _writable(context, parameter, path)
 
 

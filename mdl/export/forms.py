@@ -30,6 +30,8 @@ def form_of(path: str | os.PathLike[str], to: str | None = None) -> str:
         )
     if ENDINGS.get(to) == PICTURES and ending not in PICTURES:
         raise ExportError(f"Cannot tell what kind of picture {path} should be. End it in .svg, .png or .pdf.")
+    if to in ENDINGS and ending not in ENDINGS[to] and any(ending in known for known in ENDINGS.values()):
+        raise ExportError(f"{path} is named for another kind of file. End it in {ENDINGS[to][0]}.")
     return to
 
 

@@ -55,7 +55,8 @@ class Column:
             self._refuse(
                 words[0],
                 "is not a number, though the column is mostly numbers",
-                "Correct the cell, empty it if the value is missing, or give the column the type 'category'.",
+                "Correct the cell, empty it if the value is missing, "
+                "or give the column the type 'category' (--types COLUMN=category).",
             )
         return self.category()
 

@@ -63,7 +63,9 @@ def read_features(
     Other columns, the target among them, are ignored. The index is each row's line in the file.
     """
     with _opened(path, encoding, decimal) as sheet:
-        columns = _read(sheet, _kinds(sheet, types, "for the model to use"), levels or {}, None)
+        columns = _read(
+            sheet, _kinds(sheet, types, "of those that the model was trained on"), levels or {}, None
+        )
     X = pd.DataFrame(
         {name: columns[clean(str(name))] for name in types}, index=range(len(sheet.layout.lines))
     )

@@ -66,3 +66,9 @@ def test_a_language_that_cannot_fit_is_exhausted():
     X = np.array(list(itertools.product([0, 1], repeat=3)))
     result = solve("conjunction", X, X[:, 0] ^ X[:, 1], None)
     assert (result.stop_reason, result.rows[-1].errors) == ("exhausted", 2)
+
+
+def test_where_nothing_can_fit_a_search_for_fits_gives_the_least_errors(monkeypatch):
+    monkeypatch.setattr("enumerator.proof.CHEAP_LEVEL", 1)
+    result = solve("tree", [[0, 0], [0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 1, 0], None, only_fits=True)
+    assert (result.stop_reason, result.rows[-1].errors) == ("floor", 1)

@@ -240,3 +240,11 @@ def test_ctrl_c_ends_every_language():
 def test_bad_input(options, message):
     with pytest.raises(MDLError, match=message):
         census("formula", **options)
+
+
+def test_a_concept_with_contradictory_rows_is_inexpressible():
+    random = np.random.default_rng(0)
+    X, y = pd.DataFrame(random.random((80, 3)).round(2)).add_prefix("n"), random.random(80) < 0.5
+    X.iloc[1], y[1] = X.iloc[0], not y[0]
+    found = census("tree", inputs=X, targets=pd.DataFrame({"noisy": y}), effort=0.1).to_frame()
+    assert found.status.tolist() == ["inexpressible"]

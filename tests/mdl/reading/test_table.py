@@ -34,7 +34,7 @@ def test_labels_are_spelt_as_in_training(save):
 
 
 def test_a_column_that_the_model_needs_is_named(save):
-    with pytest.raises(TableError, match=r"no column 'age' for the model to use\. Did you mean 'Age'"):
+    with pytest.raises(TableError, match=r"no column 'age' of those .* trained on\. Did you mean 'Age'"):
         read_features(save("Age,b\n1,2\n"), {"age": "numeric"})
 
 
