@@ -61,10 +61,12 @@ def loops() -> None:
 
 
 def cores() -> None:
-    _, flags, labels = list(tasks.binary(0))[1]
+    random = np.random.default_rng(0)
+    flags, labels = random.integers(2, size=(1000, 50)), random.integers(2, size=1000)
     _, X, y = list(tasks.planted(0))[1]
+    X = np.hstack([X, flags[: len(X), :6]])
     searches: dict[str, Callable[..., object]] = {
-        "tree, 5 nodes": lambda **how: frontier(flags, labels, "tree", max_length=5, **how),
+        "tree, 7 nodes": lambda **how: frontier(flags, labels, "tree", max_length=7, **how),
         "formula, 7 literals, noisy": lambda **how: frontier(X, y, "formula", max_length=7, **how),
     }
     for name, search in searches.items():

@@ -1,6 +1,7 @@
 """One length's search as joblib tasks. A task takes values and returns a value, so it can run anywhere."""
 
 import math
+import threading
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
@@ -65,6 +66,7 @@ class Notes:
         self.incumbent = np.array([NO_CHOICE])
         self.remembered = 0
         self.counted = 0  # bytes, against the memory cap
+        self._growing = threading.Lock()
 
     def begin(self) -> None:
         self.incumbent[0] = NO_CHOICE
@@ -77,10 +79,12 @@ class Notes:
             3 * SLOT * self.remembered > len(memo)
             and memo.nbytes < LARGEST_MEMO
             and watch.has_room(16 * memo.nbytes)
+            and self._growing.acquire(blocking=False)  # the other threads search on meanwhile
         ):
             self.memo = memo = np.tile(memo, 4)
             watch.memory += memo.nbytes - self.counted
             self.counted = memo.nbytes
+            self._growing.release()
         return memo
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -181,7 +185,7 @@ def run_shards(
         watch.need(grammar.scratch)
         return [_run(watch, question, grammar, notes, quota)]
     if math.isinf(quota):
-        count = min(int(expected / SHARD_WORK) + 1, 16) * jobs + 1
+        count = min(int(expected / SHARD_WORK) + 1, 32) * jobs + 1
         shared: Notes | None = notes
     else:
         # Whether the work suffices must not depend on which task is first, so these share nothing.
