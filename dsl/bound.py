@@ -147,7 +147,7 @@ class BoundLanguage:
     def show(self, tree: Node, width: float = math.inf) -> str:
         """Leaves name their terminals only where the plain text would be read as another program."""
         try:
-            plain = self.parse(printer.one_line(tree)).tree == tree
+            plain = self.unmistakable or self.parse(printer.one_line(tree)).tree == tree
         except ProgramError:
             plain = False
         return "\n".join(printer.layout(tree, width, marked=not plain))
@@ -158,10 +158,14 @@ class BoundLanguage:
         symbols = [pair for p in self.alternatives for pair in itertools.pairwise([*p.symbols, None])]
         kinds = {symbol.text for symbol, _ in symbols if symbol and not symbol.literal} & set(TERMINALS)
         bare_not = any(symbol == ("not", True) and after != ("(", True) for symbol, after in symbols)
+        literals = [symbol.text for symbol, _ in symbols if symbol and symbol.literal]
+        classes, columns = (
+            {n.strip('"') for n in names.spellings} for names in (self.class_names, self.column_names)
+        )
         return (
-            all(column.kind == "flag" and not column.missing for column in self.schema.columns)
+            not any(text == "is" or " " in text or '"' in text for text in literals)
             and (kinds <= {"FLAG", "LABEL"} or (kinds <= {"TEST", "LABEL"} and not bare_not))
-            and not set(self.class_names.spellings) & set(self.column_names.spellings)
+            and not classes & columns
         )
 
     def encode(self, program: Program) -> str:

@@ -225,7 +225,7 @@ def _write_row(row: Row) -> dict[str, Any]:
 
 def _read_row(data: dict[str, Any], language: BoundLanguage) -> Row:
     program = language.decode(data.pop("codeword"))
-    if language.parse(data["program"]).tree != program.tree:
+    if data["program"] != str(program) and language.parse(data["program"]).tree != program.tree:
         raise ValueError("a program's text and codeword disagree")
     data["program"] = program
     row = Row(**(data | _tallies(data, "training", "validation")))
