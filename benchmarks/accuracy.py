@@ -1,6 +1,6 @@
 """Test error, size and CPU time of SRM on public tables, beside CART pruned by cross-validation.
 
-Run from the project's root: python -m benchmarks.accuracy [--splits N] [--tuning] [--large] [TABLE ...]
+Run from the project's root: python -m benchmarks.accuracy [--splits N] [--tuning] [TABLE ...]
 """
 
 import argparse
@@ -66,26 +66,13 @@ def measure(name: str, splits: int) -> pd.Series:
     return pd.DataFrame(records).groupby("learner", sort=False).mean().unstack().dropna()
 
 
-def time_a_large_table() -> None:
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(100_000, 20))
-    y = X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(scale=0.5, size=len(X)) > 0
-    start = time.process_time()
-    model = SRMClassifier().fit(X, y)
-    seconds, error = time.process_time() - start, model.frontier_.chosen.validation_error
-    print(f"100,000 x 20 numbers: {seconds:.1f} s, {count_tests(model)} tests, {error:.1%} validation error")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="TABLE")
     parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--tuning", action="store_true", help="the tables on which constants were chosen")
-    parser.add_argument("--large", action="store_true", help="time one fit of 100,000 rows instead")
     options = parser.parse_args()
     SRMClassifier().fit(*tables.load("iris"))  # compiling is not timed
-    if options.large:
-        return time_a_large_table()
     names = options.names or (tables.TUNING if options.tuning else tables.TEN)
     measured = {}
     for name in names:

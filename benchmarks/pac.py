@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.reading import seconds
+from benchmarks.timing import timed
 from mdl import pac
 
 
@@ -17,8 +17,8 @@ def conjunctions(rng: np.random.Generator) -> None:
     X[::2, :20] = True
     y = X[:, :20].all(axis=1)
     assert pac.conjunction(X, y) is not None
-    ours = min(seconds(lambda: pac.conjunction(X, y)) for _ in range(5))
-    floor = min(seconds(X.copy) for _ in range(5))
+    ours = timed(lambda: pac.conjunction(X, y))[0]
+    floor = timed(X.copy)[0]
     print(f"conjunction, 100,000 rows x 1,000 flags: {ours:.3f} s; copying the input {floor:.3f} s")
 
 
@@ -31,8 +31,8 @@ def clauses(rng: np.random.Generator, rows: int) -> None:
     y = X[:, :9].reshape(rows, 3, 3).all(axis=2).any(axis=1)
     found = pac.three_cnf(X, y)
     assert found is not None
-    ours = min(seconds(lambda: pac.three_cnf(X, y)) for _ in range(5))
-    floor = min(seconds(write) for _ in range(5))
+    ours = timed(lambda: pac.three_cnf(X, y))[0]
+    floor = timed(write)[0]
     print(
         f"three_cnf, {rows:,} rows x 50 flags, {len(found.clauses):,} clauses kept: {ours:.3f} s; "
         f"writing all {len(write()):,} into an array {floor:.3f} s"

@@ -42,8 +42,9 @@ def race(
     ratios, times = [], []
     for name, X, y in tables:
         (peer, expected), (mine, answer) = timed(partial(theirs, X, y)), timed(partial(ours, X, y))
-        assert answer == expected, f"{name}: we say {answer} and the peer {expected}"
+        assert expected in (answer, None), f"{name}: we say {answer} and the peer {expected}"
         renamed = f"{timed(partial(also, X, y))[0]:11.3f}" if also else ""
+        renamed += "  (the peer gave up, so the ratio is a lower bound)" * (expected is None)
         print(f"{name:24}{answer:7}{peer:9.2f}{mine:9.3f}{peer / mine:8.1f}{renamed}", flush=True)
         ratios += [peer / mine] * (peer >= COUNTS_FROM)
         times.append(peer)

@@ -4,14 +4,14 @@ Run from the project's root: python -m benchmarks.reading
 """
 
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.timing import timed
 from mdl.reading import read_table
 
 
@@ -23,19 +23,13 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     yield "1,000 x 5,000 flags, True/False", flags.astype(bool)
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for name, X in tables():
             X.add_prefix("x").assign(y=np.where(X[0] > 0, "yes", "no")).to_csv(path, index=False)
-            ours = seconds(partial(read_table, path))
-            theirs = seconds(partial(pd.read_csv, path))
+            ours = timed(partial(read_table, path))[0]
+            theirs = timed(partial(pd.read_csv, path))[0]
             print(f"{name:32} read_table {ours:5.1f} s   pandas.read_csv {theirs:5.1f} s")
 
 

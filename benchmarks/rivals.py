@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+PATIENCE = 120  # seconds for cvc5, whose time varies greatly between tasks of one size. It then gives None.
+
 
 def streed(X: np.ndarray, y: np.ndarray, depth: int, nodes: int) -> int:
     """The least errors of a tree over 0/1 columns."""
@@ -20,7 +22,7 @@ def contree(X: np.ndarray, y: np.ndarray, depth: int) -> int:
     return int((ConTree(max_depth=depth, time_limit=3600).fit(X, y).predict(X) != y).sum())
 
 
-def cvc5_formula(X: np.ndarray, y: np.ndarray) -> int:
+def cvc5_formula(X: np.ndarray, y: np.ndarray) -> int | None:
     """The literals of a shortest and/or/xor formula. A column is one bit vector: cvc5's best case."""
     import cvc5
 
@@ -32,10 +34,11 @@ def cvc5_formula(X: np.ndarray, y: np.ndarray) -> int:
     literals = [*X.T, *(1 - X.T)]
     gates = [cvc5.Kind.BITVECTOR_AND, cvc5.Kind.BITVECTOR_OR, cvc5.Kind.BITVECTOR_XOR]
     examples = [(list(map(vector, literals)), vector(y))]
-    return (_nodes(_shortest(terms, solver, terms.mkBitVectorSort(len(y)), [], gates, examples)) + 1) // 2
+    nodes = _shortest(terms, solver, terms.mkBitVectorSort(len(y)), [], gates, examples)
+    return nodes and (nodes + 1) // 2
 
 
-def cvc5_expression(X: np.ndarray, y: np.ndarray) -> int:
+def cvc5_expression(X: np.ndarray, y: np.ndarray) -> int | None:
     """The nodes of a shortest expression over the columns, 1, 2, +, - and *."""
     import cvc5
 
@@ -48,7 +51,7 @@ def cvc5_expression(X: np.ndarray, y: np.ndarray) -> int:
         [cvc5.Kind.ADD, cvc5.Kind.SUB, cvc5.Kind.MULT],
         [terms.mkInteger(n) for n in (1, 2)],
     )
-    return _nodes(_shortest(terms, solver, terms.getIntegerSort(), constants, operators, examples))
+    return _shortest(terms, solver, terms.getIntegerSort(), constants, operators, examples)
 
 
 def _synthesiser(logic: str) -> tuple[Any, Any]:
@@ -62,6 +65,7 @@ def _synthesiser(logic: str) -> tuple[Any, Any]:
     solver.setOption("incremental", "false")
     for option in options.split():
         solver.setOption(*f"sygus-{option}".split("="))
+    solver.setOption("tlimit-per", str(1000 * PATIENCE))
     solver.setLogic(logic)
     return terms, solver
 
@@ -79,8 +83,7 @@ def _shortest(terms: Any, solver: Any, sort: Any, constants: list, operators: li
     for inputs, output in examples:
         call = terms.mkTerm(cvc5.Kind.APPLY_UF, function, *inputs)
         solver.addSygusConstraint(terms.mkTerm(cvc5.Kind.EQUAL, call, output))
-    assert solver.checkSynth().hasSolution()
-    return solver.getSynthSolution(function)[1]
+    return _nodes(solver.getSynthSolution(function)[1]) if solver.checkSynth().hasSolution() else None
 
 
 def _nodes(term: Any) -> int:
