@@ -3,7 +3,7 @@
 from typing import Any
 
 from enumerator.kernels.compiler import inline, kernel
-from enumerator.kernels.goals import spend
+from enumerator.kernels.goals import spend, weigh_classes
 from enumerator.kernels.lanes import (
     LANES,
     TILE,
@@ -33,11 +33,7 @@ def count_tests(
     """Fill INSIDE and LEAVES for n tests, and `counts` with each class's weight in each, then in all."""
     rows, words, stride = s.rows, selector.words, selector.stride
     totals = at(counts, rows.classes * n)
-    for k in range(rows.classes):
-        found = 0
-        for w in range(rows.class_starts[k], rows.class_starts[k + 1]):
-            found += popcount(care[w])
-        totals[k] = found * rows.weights[rows.class_starts[k]]
+    weigh_classes(rows, care, totals)
     for t in range(0, n, LANES):
         inside = right_inside = right_outside = fill(0, LANES)
         for k in range(rows.classes):

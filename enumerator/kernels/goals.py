@@ -17,6 +17,15 @@ def weigh(rows: Rows, mask: Words) -> int:
 
 
 @inline
+def weigh_classes(rows: Rows, mask: Words, totals: Words) -> None:
+    for k in range(rows.classes):
+        found = 0
+        for w in range(rows.class_starts[k], rows.class_starts[k + 1]):
+            found += popcount(mask[w])
+        totals[k] = found * rows.weights[rows.class_starts[k]]
+
+
+@inline
 def agree(rows: Rows, mask: Words, a: Words, b: Words) -> bool:
     """Whether two masks are the same on the rows of a third."""
     differences = fill(0, LANES)

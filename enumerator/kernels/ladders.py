@@ -1,7 +1,7 @@
 """Thresholds on numeric columns, from the sorted rows and a few rungs instead of a bit vector for each."""
 
 from enumerator.kernels.compiler import inline, kernel
-from enumerator.kernels.goals import gather
+from enumerator.kernels.goals import gather, weigh_classes
 from enumerator.kernels.lanes import below, fill, load, lowest_bit, maximum, most, popcount, store
 from enumerator.kernels.state import NEVER, RUNGS, Ladder, Search, Selector
 from enumerator.kernels.structs import Words, at
@@ -43,11 +43,8 @@ def best_stump(s: Search, selector: Selector, care: Words, longest: int, bound: 
     totals, size = s.stack, (classes + 2) * RUNGS
     running, tables = at(totals, classes), at(totals, 2 * classes + RUNGS & -RUNGS)
     weight = right = 0
+    weigh_classes(rows, care, totals)
     for k in range(classes):
-        found = 0
-        for w in range(rows.class_starts[k], rows.class_starts[k + 1]):
-            found += popcount(care[w])
-        totals[k] = found * rows.weights[rows.class_starts[k]]
         weight, right = weight + totals[k], max(right, totals[k])
     right = max(right, weight - bound)
 
