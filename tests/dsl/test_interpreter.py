@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from dsl import Language, Sample, Schema, TableError
 from dsl.builtins import BUILTINS
 from dsl.types import Type, is_undefined
-from tests.oracle import STRICT, meaning_of, rows_of, settle
+from tests.meanings import STRICT, meaning_of, rows_of, settle
 from tests.strategies import languages, problems, programs_of
 
 FOLD = """

@@ -12,7 +12,7 @@ from dsl.program import Node, walk
 from dsl.types import is_undefined
 from enumerator import draw, programs
 from mdl import MDLClassifier
-from tests.oracle import meaning_of, rows_of
+from tests.meanings import meaning_of, rows_of
 
 PYTHON, LOOPS = Language.load("python"), Language.load("loops")
 N = pd.DataFrame({"n": range(8)})

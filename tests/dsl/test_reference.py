@@ -22,7 +22,7 @@ from sklearn.tree import ExtraTreeClassifier
 
 from dsl import Language, PrimitiveError, Sample, Schema, learner
 from dsl.reference.space import Space
-from tests.oracle import meaning_of, rows_of
+from tests.meanings import meaning_of, rows_of
 from tests.strategies import programs_of, samples, scaled
 
 REFERENCE = Language.load("reference")

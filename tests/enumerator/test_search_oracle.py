@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from dsl import Language
 from enumerator.result import SHORTCUTS, Settings
 from enumerator.search import search
-from tests.oracle import Oracle, meaning_of
+from tests.meanings import meaning_of
+from tests.oracle import Oracle
 from tests.strategies import languages, problems, scaled
 
 PROGRAMS = int(os.environ.get("MDL_ORACLE_PROGRAMS", 3000))
