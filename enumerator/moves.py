@@ -119,7 +119,7 @@ class Moves:
     ) -> Shallow:
         shortest = self.lengths.shortest
         if not sort.gated or sort in seen:
-            if self._is_free_class(sort):
+            if self.is_free_class(sort):
                 return Shallow(leaf=shortest[sort])
             return Shallow(beyond_leaf=shortest[sort], beyond_stump=shortest[sort])
         options = []
@@ -136,7 +136,7 @@ class Moves:
             options.append(option)
         return Shallow(*(min(NEVER, *column) for column in zip(*options, strict=True)))
 
-    def _is_free_class(self, sort: Sort) -> bool:
+    def is_free_class(self, sort: Sort) -> bool:
         """Whether the sort is one constant for each class, all of one length."""
         if not isinstance(sort.symbol, Rule):
             return sort.symbol.type is Type.LABEL

@@ -8,7 +8,7 @@ from enumerator.kernels.scan import ABSENT, sieve_slot
 from enumerator.kernels.state import NEVER, NO_RULE, PASS, PIVOT, RUNGS, SPLIT, Move, Rule, Selector, Side
 from enumerator.kernels.structs import Bytes
 from enumerator.moves import Moves, Step
-from enumerator.plan import Sort, View
+from enumerator.plan import IDENTITY, Sort, View
 from enumerator.selectors import Selection
 from enumerator.shards import Grammar
 
@@ -56,7 +56,7 @@ class Translation:
         classes, span = self.layout.rows.classes, self.layout.span
         return (
             (classes + span + 3) * (selector.stride + 8)
-            + 40 * span
+            + 72 * span
             + (selector.ladder_count + 2) * (classes + 2) * RUNGS
         )
 
@@ -165,6 +165,7 @@ class Translation:
         outer, pivot, last = [NO_RULE, NO_RULE, *(self.numbers[child] for child in step.sorts)][-3:]
         table = step.table * (8 // len(step.table))
         selector = list(self.selections).index(step.sorts[0]) if step.kind == SPLIT else -1
+        leaf = step.table == IDENTITY and self.moves.is_free_class(step.sorts[0])
         return Move(
             kind=step.kind,
             length=step.form.length,
@@ -177,6 +178,7 @@ class Translation:
             mirrors=step.mirrors,
             inverts=step.inverts,
             chains=step.chains,
+            leaf=self.lengths.shortest[step.sorts[0]] if leaf else NEVER,
             selector=selector,
             sides=sides,
             natural=self.natural[step.sorts[-1].view],

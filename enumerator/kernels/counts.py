@@ -30,23 +30,30 @@ INSIDE, LEAVES, STUMPS = 0, 1, 3
 def count_tests(
     s: Search, selector: Selector, care: Words, n: int, weight: int, table: Words, counts: Words
 ) -> None:
-    """Fill INSIDE and LEAVES for n tests, and `counts` with each class's weight in each, then in all."""
+    """Fill INSIDE and LEAVES for n tests, and `counts` with each class's weight in each, then in all.
+
+    Of a later class, `counts` holds only its lead over the first.
+    """
     rows, words, stride = s.rows, selector.words, selector.stride
     totals = at(counts, rows.classes * n)
     weigh_classes(rows, care, totals)
     for t in range(0, n, LANES):
-        inside = right_inside = right_outside = fill(0, LANES)
+        inside = right_inside = right_outside = first = fill(0, LANES)
         for k in range(rows.classes):
             count = fill(0, LANES)
             for w in range(rows.class_starts[k], rows.class_starts[k + 1]):
                 count += popcount(load(words, w * stride + t, LANES) & care[w])
-            count = store(counts, k * n + t, count * rows.weights[rows.class_starts[k]])
+            count *= rows.weights[rows.class_starts[k]]
+            store(counts, k * n + t, count - first)
+            first = first if k else count
             inside += count
             right_inside = maximum(right_inside, count)
             right_outside = maximum(right_outside, totals[k] - count)
         store(table, INSIDE * n + t, inside)
         store(table, LEAVES * n + t, inside - right_inside)
         store(table, (LEAVES + 1) * n + t, weight - inside - right_outside)
+    for k in range(1, rows.classes):
+        totals[k] -= totals[0]
     s.work += 20 + (n // LANES + 1) * (rows.words // 2 + 3 * rows.classes)
 
 
@@ -64,7 +71,7 @@ def count_pairs(
     for t in range(0, 2 * levels * n, LANES):
         store(table, STUMPS * n + t, fill(0, LANES))
 
-    # Each count serves twice, with either test at the root. For now, STUMPS holds the weight that is right.
+    # Each count serves twice, with either test at the root. For now, STUMPS holds sums of leads.
     for low in range(levels):
         low_row = at(table, (STUMPS + 2 * low) * n)
         for high in range(low, levels):
@@ -85,37 +92,42 @@ def count_pairs(
                     return
 
     for t in range(0, paired, LANES):
-        inside, passing_, failing_ = load(table, INSIDE * n + t, LANES), fill(0, LANES), fill(0, LANES)
+        wrong = load(table, INSIDE * n + t, LANES) - load(counts, t, LANES)  # if given the first class
+        passing_ = failing_ = fill(0, LANES)
         for level in range(levels):
             row = at(table, (STUMPS + 2 * level) * n + t)
             passing_ = maximum(passing_, load(row, 0, LANES))
             failing_ = maximum(failing_, load(row, n, LANES))
-            store(row, 0, inside - passing_)
-            store(row, n, weight - inside - failing_)
+            store(row, 0, wrong - passing_)
+            store(row, n, weight - counts[s.rows.classes * n] - wrong - failing_)
 
 
 @inline
 def _quadrants(
     s: Search, squeezed: Words, stride: int, ends: Words, counts: Words, n: int, i: int, j: int
 ) -> Any:
-    """For a tile of pairs, the weight of the heaviest class in each of the four parts that a pair makes."""
-    rows, w = s.rows, 0
+    """For a tile of pairs, the greatest lead over the first class in each of the four parts of a pair."""
+    rows, first = s.rows, _overlap(squeezed, stride, 0, ends[0], i, j) * s.rows.weights[0]
     both = only_i = only_j = neither = fill(0, TILE)
-    for k in range(rows.classes):
-        if w < ends[k]:
-            count = fill(0, TILE)
-            while w < ends[k]:
-                count += popcount(
-                    across(load(squeezed, w * stride + i, LANES)) & down(squeezed, w * stride + j)
-                )
-                w += 1
-            count *= rows.weights[rows.class_starts[k]]
-            in_i, in_j = load(counts, k * n + i, LANES), down(counts, k * n + j) - count
-            both = maximum(both, count)
-            only_i = maximum(only_i, across(in_i) - count)
+    for k in range(1, rows.classes):
+        if ends[k - 1] < ends[k]:
+            count = _overlap(squeezed, stride, ends[k - 1], ends[k], i, j)
+            lead = count * rows.weights[rows.class_starts[k]] - first
+            in_i, in_j = load(counts, k * n + i, LANES), down(counts, k * n + j) - lead
+            both = maximum(both, lead)
+            only_i = maximum(only_i, across(in_i) - lead)
             only_j = maximum(only_j, in_j)
             neither = maximum(neither, across(counts[rows.classes * n + k] - in_i) - in_j)
     return both, only_i, only_j, neither
+
+
+@inline
+def _overlap(squeezed: Words, stride: int, start: int, stop: int, i: int, j: int) -> Any:
+    """For a tile of pairs, how many rows of these words pass both tests."""
+    count = fill(0, TILE)
+    for w in range(start, stop):
+        count += popcount(across(load(squeezed, w * stride + i, LANES)) & down(squeezed, w * stride + j))
+    return count
 
 
 @inline

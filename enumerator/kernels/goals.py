@@ -17,12 +17,16 @@ def weigh(rows: Rows, mask: Words) -> int:
 
 
 @inline
-def weigh_classes(rows: Rows, mask: Words, totals: Words) -> None:
+def weigh_classes(rows: Rows, mask: Words, totals: Words) -> tuple[int, int]:
+    """Fill in the weight of each class, and return their sum and the greatest."""
+    weight = heaviest = 0
     for k in range(rows.classes):
         found = 0
         for w in range(rows.class_starts[k], rows.class_starts[k + 1]):
             found += popcount(mask[w])
         totals[k] = found * rows.weights[rows.class_starts[k]]
+        weight, heaviest = weight + totals[k], max(heaviest, totals[k])
+    return weight, heaviest
 
 
 @inline

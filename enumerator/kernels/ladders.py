@@ -2,7 +2,19 @@
 
 from enumerator.kernels.compiler import inline, kernel
 from enumerator.kernels.goals import gather, weigh_classes
-from enumerator.kernels.lanes import below, fill, load, lowest_bit, maximum, most, popcount, store
+from enumerator.kernels.lanes import (
+    LANES,
+    below,
+    fill,
+    load,
+    lowest_bit,
+    maximum,
+    most,
+    numbering,
+    popcount,
+    rows_of,
+    store,
+)
 from enumerator.kernels.state import NEVER, RUNGS, Ladder, Search, Selector
 from enumerator.kernels.structs import Words, at
 
@@ -22,11 +34,14 @@ def rows_before(s: Search, ladder: Ladder, cut: int, mask: Words) -> None:
 @inline
 def weigh_cuts(s: Search, ladder: Ladder, care: Words, inside: Words) -> None:
     """The weight of the goal's rows before each cut."""
-    before, weights, order, cuts, weight = s.stack, s.rows.weights, ladder.order, ladder.cuts, 0
-    before[0] = 0
+    stakes, before, order, cuts = s.stack, at(s.stack, 32 * s.rows.span), ladder.order, ladder.cuts
+    for w in range(s.rows.words):  # testing each row's bit below would compile to an erratic branch
+        low, high, _, _ = rows_of((care[w] >> (numbering() & 31) & 1) * s.rows.weights[w])
+        store(stakes, 32 * w, low)
+        store(stakes, 32 * w + LANES, high)
+    before[0] = weight = 0
     for place in range(ladder.rows):
-        row = order[place]
-        weight += (care[row >> 5] >> (row & 31) & 1) * weights[row >> 5]
+        weight += stakes[order[place]]
         before[place + 1] = weight
     for c in range(ladder.count):
         inside[c] = before[cuts[c]]
@@ -42,10 +57,7 @@ def best_stump(s: Search, selector: Selector, care: Words, longest: int, bound: 
     rows, classes = s.rows, s.rows.classes
     totals, size = s.stack, (classes + 2) * RUNGS
     running, tables = at(totals, classes), at(totals, 2 * classes + RUNGS & -RUNGS)
-    weight = right = 0
-    weigh_classes(rows, care, totals)
-    for k in range(classes):
-        weight, right = weight + totals[k], max(right, totals[k])
+    weight, right = weigh_classes(rows, care, totals)
     right = max(right, weight - bound)
 
     for i in range(selector.ladder_count):

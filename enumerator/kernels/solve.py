@@ -7,7 +7,7 @@ There the work is shared out, and the winning choice is recorded.
 """
 
 from enumerator.kernels.compiler import Entry, inline, kernel
-from enumerator.kernels.goals import agree, choose, claim, fingerprint, recall, remember, spend
+from enumerator.kernels.goals import agree, choose, claim, fingerprint, recall, remember, spend, weigh_classes
 from enumerator.kernels.lanes import LANES, load, store
 from enumerator.kernels.scan import scan, wants_exact_fit
 from enumerator.kernels.state import NEVER, PASS, PIVOT, Move, Rule, Search
@@ -96,6 +96,10 @@ def _from_bank(s: Search, rule: Rule, goal: Words, budget: int, bound: int, top:
 def _pass_on(s: Search, move: Move, m: int, goal: Words, budget: int, bound: int, top: int) -> int:
     if top:
         s.choice.trail[top - 1] = m
+    elif move.leaf <= budget and s.use_counts and agree(s.rows, goal, at(goal, s.rows.span), move.natural):
+        s.work += 10 + s.rows.span
+        weight, heaviest = weigh_classes(s.rows, goal, s.stack)
+        return weight - heaviest
     if move.table & 1:  # negation
         span, negated = s.rows.span, s.stack
         s.stack = at(negated, 2 * span)
