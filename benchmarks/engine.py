@@ -18,8 +18,9 @@ from enumerator.engine import open_bank
 from enumerator.kernels.compiler import Entry
 from enumerator.kernels.lanes import TILE, fill, load, popcount, total
 from enumerator.kernels.structs import Words
+from enumerator.notes import Notes
 from enumerator.result import Problem
-from enumerator.shards import Notes, Question, Shard
+from enumerator.shards import Question, Shard
 from enumerator.solver import Solver
 from enumerator.watch import Watch
 from mdl import frontier

@@ -72,6 +72,7 @@ class Cluster:
     def __init__(self, backend: Any, watch: Watch) -> None:
         self.backend, self.client, self.watch = backend, backend.client, watch
         self._sent: dict[bytes, Future] = {}  # the bundle that holds each array
+        self._used: dict[Callable[..., Any], list[bytes]] = {}  # in the last round of each kind of task
 
     def size(self) -> int:
         """Never 1, for which a caller would do the work itself. Workers may yet join."""
@@ -83,7 +84,7 @@ class Cluster:
         self.watch.check()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            parcel, bundles = self._send((function, shared))
+            parcel, bundles = self._send(function, shared)
             futures = self.client.map(
                 search_task,
                 [cloudpickle.dumps(task) for task in tasks],
@@ -120,7 +121,7 @@ class Cluster:
                 return Halt(reason)
         return None
 
-    def _send(self, shared: Any) -> tuple[Future, list[Future]]:
+    def _send(self, function: Callable[..., Any], shared: Any) -> tuple[Future, list[Future]]:
         digests, new = list[bytes](), dict[bytes, bytearray]()
 
         def in_band(buffer: pickle.PickleBuffer) -> bool:
@@ -131,10 +132,12 @@ class Cluster:
                 new[digest] = bytearray(raw)
             return False
 
-        pickled = cloudpickle.dumps(shared, protocol=5, buffer_callback=in_band)
+        pickled = cloudpickle.dumps((function, shared), protocol=5, buffer_callback=in_band)
         parcel = Parcel(pickled, digests, self.watch.deadline - time.time())
         if new:
             self._sent |= dict.fromkeys(new, self.client.submit(search_data, Bundle(new), pure=False))
+        self._used[function] = digests  # the workers drop the rest, such as each length's memo
+        self._sent = {digest: self._sent[digest] for used in self._used.values() for digest in used}
         bundles = {self._sent[digest].key: self._sent[digest] for digest in digests}
         return self.client.submit(search_round, parcel, pure=False), list(bundles.values())
 

@@ -1,7 +1,6 @@
 """One length's search as joblib tasks. A task takes values and returns a value, so it can run anywhere."""
 
 import math
-import threading
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,15 +15,14 @@ from enumerator.kernels.lanes import LANES
 from enumerator.kernels.pivot import pivot
 from enumerator.kernels.solve import solve
 from enumerator.kernels.split import split
-from enumerator.kernels.state import NEVER, Choice, Rows, Rule, Search, Selector
+from enumerator.kernels.state import Choice, Rows, Rule, Search, Selector
 from enumerator.kernels.structs import Laid, Longs, Words
+from enumerator.notes import NO_CHOICE, Notes
 from enumerator.result import StopReason
 from enumerator.watch import Watch
 
 POLL = 3_000_000
 SHARD_WORK = 40_000_000  # less is not worth the cost of starting tasks
-LARGEST_MEMO = 2**28  # bytes
-NO_CHOICE = (NEVER << 32) + 2**32 - 1
 
 
 @dataclass
@@ -56,39 +54,6 @@ class Question(NamedTuple):
     budget: int
     bound: int
     enough: int  # errors that nothing can beat
-
-
-class Notes:
-    """What tasks in one process may share to save work. The answer is the same if each has its own."""
-
-    def __init__(self) -> None:
-        self.memo = np.zeros(SLOT * 2**13, np.int64)
-        self.incumbent = np.array([NO_CHOICE])
-        self.remembered = 0
-        self.counted = 0  # bytes, against the memory cap
-        self._growing = threading.Lock()
-
-    def begin(self) -> None:
-        self.incumbent[0] = NO_CHOICE
-
-    def keep_up(self, remembered: int, watch: Watch) -> Longs:
-        """The memo, larger if it is filling. Repeating it leaves every entry where its key will look."""
-        self.remembered += remembered
-        memo = self.memo
-        if (
-            3 * SLOT * self.remembered > len(memo)
-            and memo.nbytes < LARGEST_MEMO
-            and watch.has_room(16 * memo.nbytes)
-            and self._growing.acquire(blocking=False)  # the other threads search on meanwhile
-        ):
-            self.memo = memo = np.tile(memo, 4)
-            watch.memory += memo.nbytes - self.counted
-            self.counted = memo.nbytes
-            self._growing.release()
-        return memo
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Notes, ()
 
 
 class Answer(NamedTuple):
@@ -132,6 +97,8 @@ class Shard:
             stack=stack[-stack.ctypes.data % 64 // 4 :],  # from the start of a cache line
             memo=memo,
             memo_mask=len(memo) // SLOT - 1,
+            earlier=notes.earlier,
+            earlier_mask=len(notes.earlier) // SLOT - 1,
             shard=index,
             shards=of,
             incumbent=notes.incumbent,
@@ -198,17 +165,26 @@ def run_shards(
         return [_run(watch, question, grammar, notes, quota)]
     if math.isinf(quota):
         count = min(int(expected / SHARD_WORK) + 1, 32) * jobs + 1
-        shared: Notes | None = notes
-    else:
-        # Whether the work suffices must not depend on which task is first, so these share nothing.
-        count = int(min(max(expected / 10 / SHARD_WORK, 4), 64))
-        shared, quota = None, 1.5 * quota / count
-    tasks = [(quota, i, count) for i in range(count)]
-    return crew.run(_run, (question, grammar, shared), tasks, grammar.scratch)
+        tasks = [(quota, i, count) for i in range(count)]
+        return crew.run(_run, (question, grammar, notes), tasks, grammar.scratch)
+    # Whether the work suffices must not depend on which task is first, so these only read what they share.
+    count = int(min(max(expected / 10 / SHARD_WORK, 4), 64))
+    tasks = [(1.5 * quota / count, i, count) for i in range(count)]
+    results = crew.run(_run_alone, (question, grammar, notes.memo), tasks, grammar.scratch)
+    for _, entries in results:
+        notes.take_in(entries, watch)
+    return [answer for answer, _ in results]
 
 
-def _run(watch: Watch, question: Question, grammar: Grammar, shared: Notes | None, *share: Any) -> Answer:
-    notes = shared or Notes()
-    answer = Shard(grammar, notes, watch, *share).ask(question)
-    watch.memory -= 0 if shared else notes.counted
-    return answer
+def _run(watch: Watch, question: Question, grammar: Grammar, notes: Notes, *share: Any) -> Answer:
+    return Shard(grammar, notes, watch, *share).ask(question)
+
+
+def _run_alone(
+    watch: Watch, question: Question, grammar: Grammar, earlier: Longs, quota: float, index: int, of: int
+) -> tuple[Answer, Longs]:
+    """The answer, and what the task remembered, as far as its share of the common memo can hold it."""
+    notes = Notes(earlier)
+    answer = _run(watch, question, grammar, notes, quota, index, of)
+    watch.memory -= notes.counted
+    return answer, notes.entries(0 if answer.halt else len(earlier) // SLOT // of)

@@ -6,8 +6,9 @@ from enumerator.crew import Crew
 from enumerator.inverse import Inverter
 from enumerator.kernels.state import PIVOT, SPLIT, Choice
 from enumerator.moves import Moves
+from enumerator.notes import NO_CHOICE, Notes
 from enumerator.plan import Sort
-from enumerator.shards import NO_CHOICE, Answer, Notes, Question, Shard, run_shards
+from enumerator.shards import Answer, Question, Shard, run_shards
 from enumerator.translation import Translation
 from enumerator.watch import Halt
 

@@ -28,6 +28,9 @@ class Translation:
         self.natural = {View.TRUTH: self.layout.mask_of(positive), View.RIGHT: self.layout.mask}
         self._moves = {sort: list(map(self._move, steps)) for sort, steps in moves.of.items()}
         self._sieves = {step.sorts[-1]: (-1, _NO_SIEVE) for step in moves if step.inverts}
+        self._splitting = {
+            sort for sort, steps in moves.of.items() if {step.kind for step in steps} - {PASS} == {SPLIT}
+        } - {step.sorts[-1] for step in moves if step.kind == PIVOT}
         self._shallow = {sort: (self._counted(sort), self._paired(sort)) for sort in self.sorts}
 
     def grammar(self, roots: list[Sort], length: int) -> Grammar:
@@ -93,16 +96,13 @@ class Translation:
     def _rule(self, sort: Sort, length: int) -> Rule:
         shelf, moves = self.bank.shelf(sort), self._moves.get(sort, [])
         (counted, paired), sieve = self._shallow[sort], self._sieve(sort)
-        scanned = (
-            int(np.searchsorted(shelf.stops, LONG_SCAN, side="right")) - 1 if sort.gated else shelf.banked
-        )
         return Rule(
             bank=shelf.store,
             stops=np.array([*shelf.stops, *[shelf.stops[-1] if shelf.stops else 0] * (length + 1)], np.int32),
             banked=shelf.banked,
             sieve=sieve,
             sieve_mask=len(sieve) - 1,
-            scanned=scanned,
+            scanned=self._scanned(sort),
             counted=counted,
             paired=paired if counted <= 2 * length else NEVER,
             floor=self.lengths.floors(sort, 2 * length),
@@ -111,6 +111,15 @@ class Translation:
             moves=moves,
             move_count=len(moves),
         )
+
+    def _scanned(self, sort: Sort) -> int:
+        """The budget up to which a sort's bank is scanned. Splits count their tests sooner than any scan."""
+        shelf = self.bank.shelf(sort)
+        if not sort.gated:
+            return shelf.banked
+        if sort in self._splitting:
+            return -1
+        return int(np.searchsorted(shelf.stops, LONG_SCAN, side="right")) - 1
 
     def _sieve(self, sort: Sort) -> Bytes:
         shelf, (banked, sieve) = self.bank.shelf(sort), self._sieves.get(sort, (NEVER, _NO_SIEVE))

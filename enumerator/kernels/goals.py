@@ -3,7 +3,7 @@
 from enumerator.kernels.compiler import inline, kernel
 from enumerator.kernels.lanes import LANES, fill, load, popcount, store, total, widen
 from enumerator.kernels.state import NEVER, Rows, Search
-from enumerator.kernels.structs import Words, at
+from enumerator.kernels.structs import Longs, Words, at
 
 SLOT = 4  # two halves of a key, a value, and padding up to a power of two
 
@@ -81,28 +81,31 @@ def fingerprint(rows: Rows, goal: Words) -> tuple[int, int]:
 
 
 @inline
-def memo_slot(s: Search, low: int, high: int, rule: int, budget: int) -> tuple[int, int, int]:
+def _key(low: int, high: int, rule: int, budget: int) -> tuple[int, int]:
     """A goal's budgets lie side by side, so that they share a trip to memory."""
-    return (
-        ((low + rule * 0x2545F491 + budget) & s.memo_mask) * SLOT,
-        low + rule * 0x2545F491 + budget,
-        high + budget,
-    )
+    return low + rule * 0x2545F491 + budget, high + budget
 
 
 @inline
 def recall(s: Search, low: int, high: int, rule: int, budget: int) -> int:
     """Twice a lower bound on the goal's errors, plus one if it is exact."""
-    slot, low, high = memo_slot(s, low, high, rule, budget)
-    value = s.memo[slot + 2]
+    low, high = _key(low, high, rule, budget)
+    return max(_look_up(s.memo, s.memo_mask, low, high), _look_up(s.earlier, s.earlier_mask, low, high))
+
+
+@inline
+def _look_up(memo: Longs, mask: int, low: int, high: int) -> int:
+    slot = at(memo, (low & mask) * SLOT)
+    value = slot[2]
     # The key is mixed with the value, so an entry that another thread has half written matches nothing.
-    return value if s.memo[slot] == low ^ value and s.memo[slot + 1] == high ^ value else 0
+    return value if slot[0] == low ^ value and slot[1] == high ^ value else 0
 
 
 @inline
 def remember(s: Search, low: int, high: int, rule: int, budget: int, value: int) -> None:
-    slot, low, high = memo_slot(s, low, high, rule, budget)
-    s.memo[slot], s.memo[slot + 1], s.memo[slot + 2] = low ^ value, high ^ value, value
+    low, high = _key(low, high, rule, budget)
+    slot = at(s.memo, (low & s.memo_mask) * SLOT)
+    slot[0], slot[1], slot[2] = low ^ value, high ^ value, value
     s.remembered += 1
 
 

@@ -153,6 +153,8 @@ class Search:
     stack: Words
     memo: Longs
     memo_mask: int
+    earlier: Longs  # a second memo, which is only read
+    earlier_mask: int
     remembered: int = 0
     # The choices at the root are numbered units of work, and a shard takes every n-th.
     unit: int = 0

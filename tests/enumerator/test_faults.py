@@ -78,7 +78,7 @@ def test_an_exception_under_a_kernel_is_raised_and_proves_nothing(error, n_jobs,
 
     monkeypatch.setattr("enumerator.shards.SHARD_WORK", 1000)
     monkeypatch.setattr("enumerator.shards.POLL", 1000)
-    monkeypatch.setattr("enumerator.shards.Notes.keep_up", keep_up)
+    monkeypatch.setattr("enumerator.notes.Notes.keep_up", keep_up)
     with pytest.raises(error):
         search(problem(cost="TEST"), Settings(exact=True, max_length=5, n_jobs=n_jobs))
 
