@@ -15,6 +15,7 @@ from dsl.purity import check_same
 from dsl.types import Type, Values
 from enumerator.calls import Calls, reads_reference
 from enumerator.catalogue import Gaps
+from enumerator.constants import Constants
 from enumerator.layout import Layout
 from enumerator.lengths import Lengths
 from enumerator.plan import Form, Sort, Table, View
@@ -37,7 +38,7 @@ class Bank:
         self.bodies: dict[Sort, Bodies] = {}  # of the sub-programs that can be merged
         self._streamed: set[Sort] = set()
         self._checked: set[Form] = set()
-        self.calls = Calls(self)
+        self.calls, self.constants = Calls(self), Constants(self)
 
     def shelf(self, sort: Sort, length: int = -1) -> Shelf:
         """A sort's shelf, filled up to this length."""
@@ -94,7 +95,9 @@ class Bank:
             catalogue = self.lengths.catalogue if self.lengths.is_test(sort) else None
             return catalogue.count(length) if catalogue else self.lengths.listing.count(sort.symbol, length)
         return sum(
-            math.prod(map(self.count, form.children, shares))
+            self.constants.count(form, shares)
+            if self.constants.serve(form, shares)
+            else math.prod(map(self.count, form.children, shares))
             for form in sort.forms
             for shares in self.shares(form, length)
         )
@@ -128,7 +131,7 @@ class Bank:
 
     def built_by(self, form: Form, sort: Sort, length: int) -> Iterator[Block]:
         for shares in self.shares(form, length):
-            for parts in self._parts(form.children, shares, self._block_size(form)):
+            for parts in self._arguments(form, shares):
                 values = (
                     self._gate(form.table, parts)
                     if form.table
@@ -151,6 +154,11 @@ class Bank:
         runs = any(child.view is View.SYNTAX and child not in self.bodies for child in form.children)
         cells = CELLS // 64 if runs else CELLS
         return max(cells // max(self.plan.scope.table.cells.size, 1), 1)
+
+    def _arguments(self, form: Form, shares: Sequence[int]) -> Iterator[list[Block]]:
+        if self.constants.serve(form, shares):
+            return self.constants.parts(form, shares, self._block_size(form))
+        return self._parts(form.children, shares, self._block_size(form))
 
     def _parts(self, sorts: Sequence[Sort], shares: Sequence[int], size: int) -> Iterator[list[Block]]:
         """Slices of the children's levels, such that each product of slices has at most `size` programs."""

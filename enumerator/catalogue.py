@@ -50,7 +50,7 @@ class Catalogue:
             firsts = np.flatnonzero(np.diff(ascending, prepend=-np.inf))
             low, high = gaps(ascending[firsts])
             cuts, lengths = np.append(firsts, len(order)).astype(np.int32), np.zeros(len(low), np.int32)
-            for part in _slices(len(low), watch) if measure.in_bits and len(low) > FEW_GAPS else ():
+            for part in slices(len(low), watch) if measure.in_bits and len(low) > FEW_GAPS else ():
                 lengths[part] = narrow_bits(low[part], high[part])
             self.numeric.append(Gaps(column, order.astype(np.int32), cuts, low, high, lengths))
         if measure.in_bits and self.numeric:
@@ -65,7 +65,7 @@ class Catalogue:
         """The gaps that have no length yet, of all columns together, since each call has a high price."""
         rest = [(numeric, np.flatnonzero(numeric.lengths == 0)) for numeric in self.numeric]
         low, high = np.hstack([[numeric.low[places], numeric.high[places]] for numeric, places in rest])
-        bits = np.concatenate([cheapest(low[part], high[part]).bits for part in _slices(len(low), watch)])
+        bits = np.concatenate([cheapest(low[part], high[part]).bits for part in slices(len(low), watch)])
         for numeric, places in rest:
             numeric.lengths[places], bits = bits[: len(places)], bits[len(places) :]
 
@@ -111,7 +111,7 @@ class Catalogue:
         return self.leaf(numeric, relation, int(part[index]))
 
 
-def _slices(count: int, watch: Watch) -> Iterator[slice]:
+def slices(count: int, watch: Watch) -> Iterator[slice]:
     for start in range(0, count, GAPS):
         watch.check()
         yield slice(start, start + GAPS)

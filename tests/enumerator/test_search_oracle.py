@@ -32,6 +32,7 @@ DETOURS = [
     ("enumerator.selectors.PACKED", 6),
     ("enumerator.shards.SHARD_WORK", 100_000),
     ("enumerator.proof.CHEAP_LEVEL", 1),
+    ("enumerator.constants.FEW", 0),
 ]
 
 
