@@ -81,9 +81,9 @@ def last_new_length(bank: Bank, work: int) -> int | None:
             return max(last[root] for root in bank.plan.roots)
         sort = min(behind, key=lambda sort: bank.shelf(sort).banked)
         level = bank.shelf(sort).banked + 1
-        if bank.watch.work + bank.count_candidates(sort, level) * (
-            20 + 4 * bank.layout.words
-        ) > limit or not bank.keeps(sort, level):
+        # A gate's work is by the word, and a call's by the row.
+        each = 20 + (10 * len(bank.layout) if sort.forms and not sort.gated else 4 * bank.layout.words)
+        if bank.watch.work + each * bank.count_candidates(sort, level) > limit or not bank.keeps(sort, level):
             return None
 
 

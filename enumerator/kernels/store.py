@@ -12,10 +12,9 @@ def locate(store: Store, vector: Words, step: int, add: bool) -> int:
     """The index of the entry with these words. One that is absent is added, or else gives -1."""
     width, word_step, slots = store.width, store.word_step, store.slots
     digest = 0
-    for w in range(width):
-        digest = (digest ^ vector[w * step]) * 0x2545F4914F6CDD1D
-        digest ^= (digest >> 32) & _INDEX
-    digest *= 0x5851F42D4C957F2D
+    for w in range(width):  # a sum, so that no word waits for the one before
+        mixed = ((w << 32) + vector[w * step]) * 0x2545F4914F6CDD1D
+        digest += (mixed ^ mixed >> 32 & _INDEX) * 0x5851F42D4C957F2D
     tag, slot = digest & ~_INDEX, (digest >> 32) & store.mask
     while slots[slot]:
         if slots[slot] & ~_INDEX == tag:
