@@ -40,7 +40,7 @@ def _kernel_seconds(language: str, X: np.ndarray, y: np.ndarray, length: int, bo
     bound_language = Language.load(language).bind(Schema.infer(X, y))
     bank = open_bank(Problem(bound_language, Sample.of(X, y, bound_language.schema), cost="TEST"), Watch())
     translation, root = Solver(bank, Crew(bank.watch), frozenset()).translation, bank.plan.roots[0]
-    goal = bank.layout.goal(translation.natural[root.view])
+    goal = bank.layout.goal(translation.natural[root.view], bank.layout.mask)
     shard = Shard(translation.grammar([root], length), Notes(), bank.watch)
     return timed(lambda: shard.ask(Question([(translation.numbers[root], goal)], length, bound, 0)))[0]
 

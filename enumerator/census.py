@@ -15,7 +15,8 @@ from dsl.builtins import if_
 from dsl.measure import Cost
 from dsl.types import Type, Values
 from enumerator.bank import Bank
-from enumerator.engine import last_new_length, least_possible_errors, open_bank
+from enumerator.contradictions import Contradictions
+from enumerator.engine import last_new_length, open_bank
 from enumerator.kernels.store import locate_all
 from enumerator.kernels.words import add_products
 from enumerator.layout import Layout
@@ -234,7 +235,7 @@ def _search_for_the_rest(
             reasons.append(reason)
             break
         sample = concepts.sample(concept)
-        if least_possible_errors(Layout(sample, None, by_class=False)):  # two rows contradict each other
+        if Contradictions(Layout(sample, None, by_class=False)).floor():
             result.inexpressible.append(concept)
             continue
         seconds = None if math.isinf(whole.deadline) else max(whole.deadline - time.time(), 1e-3)

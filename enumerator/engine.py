@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from dsl.identities import first_alike
 from dsl.interpreter import Scope
 from dsl.rules import reachable
-from dsl.table import UNSEEN
 from enumerator.bank import Bank
 from enumerator.bodies import banks_of_bodies
 from enumerator.catalogue import Catalogue
@@ -42,21 +40,6 @@ def open_bank(problem: Problem, watch: Watch, view: View = View.RIGHT, kind: typ
     bank = kind(lengths, layout, watch)
     bank.bodies = banks_of_bodies(bank)
     return bank
-
-
-def least_possible_errors(layout: Layout) -> int:
-    """Rows that are alike in every column get one answer from any program."""
-    table, labels = layout.sample.table, layout.sample.labels
-    if any((table.cells[i] == UNSEEN).any() for i in table.objects):
-        return 0
-    first = first_alike(table.cells)
-    torn = np.zeros(len(first), bool)
-    torn[first[labels != labels[first]]] = True
-    rows, classes = np.flatnonzero(torn[first]), len(table.schema.classes)
-    kinds, kind = np.unique(first[rows] * classes + labels[rows], return_inverse=True)
-    heaviest = np.zeros(len(first))
-    np.maximum.at(heaviest, kinds // classes, np.bincount(kind, layout.row_weights[rows]))
-    return int(layout.row_weights[rows].sum() - heaviest.sum())
 
 
 def last_new_length(bank: Bank, work: int) -> int | None:

@@ -73,9 +73,8 @@ class Layout:
     def mask_of(self, truths: Bool) -> Words:
         return self._padded(self.pack(truths[None])[0])
 
-    def goal(self, wanted: Words) -> Words:
-        """The goal in which every row counts."""
-        return np.concatenate([self.mask, wanted])
+    def goal(self, wanted: Words, care: Words) -> Words:
+        return np.concatenate([care, wanted & care])
 
     def _padded(self, words: NDArray[np.integer]) -> Words:
         padded = np.zeros(self.span, np.int32)

@@ -88,7 +88,7 @@ class Plan:
         self.language, self.measure, self.scope = language, measure, scope
         self.sorts: list[Sort] = []
         self._known: dict[tuple[Rule | Terminal, View], Sort] = {}
-        self._label_tables = self._read_label_tables()
+        self._label_tables, self._abstains = self._read_label_tables()
         start = start or language.start
         if start.type:
             self.roots = [self.sort(start, view)]
@@ -100,6 +100,14 @@ class Plan:
             self.roots = [self.sort(part, view) for part in parts]
         # A whole number that must come out exactly is sought by value.
         self.values = {r: self.sort(r.symbol, View.VALUE) for r in self.roots if r.symbol.type is Type.INT}
+
+    @property
+    def always_answers(self) -> bool:
+        """Whether every program gives one of the classes on every row."""
+        answers = [sort for sort in self.sorts if sort.view is View.RIGHT and not sort.gated]
+        return not self._abstains and all(
+            isinstance(sort.symbol, Terminal) and sort.symbol.type is Type.LABEL for sort in answers
+        )
 
     def sort(self, symbol: Rule | Terminal, view: View) -> Sort:
         if symbol.type is Type.BOOL and view is not View.SYNTAX:
@@ -137,17 +145,19 @@ class Plan:
         table = tuple(self._probe(alternative, [[False, True]] * len(kinds))[1].tolist())
         return None if table in ((False, False), (True, True)) else table
 
-    def _read_label_tables(self) -> dict[Alternative, Table]:
-        """Operators on labels that are right or wrong according to which of their children are."""
+    def _read_label_tables(self) -> tuple[dict[Alternative, Table], bool]:
+        """Operators on labels that are right or wrong according to which of their children are.
+
+        With them comes whether a label may be undefined.
+        """
         operators = [a for a in self.language.alternatives.values() if a.type is Type.LABEL]
         operators = [a for a in operators if a.variable or a.primitive not in (None, if_)]
         classes = list(range(len(self.language.schema.classes)))
-        # Only a call can bring in an undefined label.
         for labels in (classes, [*classes, Type.LABEL.undefined]):
             tables = {a: table for a in operators if (table := self._label_table(a, labels, len(classes)))}
             if len(tables) == len(operators):
                 break
-        return tables
+        return tables, labels != classes
 
     def _label_table(self, alternative: Alternative, labels: list[int], classes: int) -> Table | None:
         kinds = alternative.argument_types

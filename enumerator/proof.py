@@ -21,11 +21,9 @@ FAR = 100  # lengths: a max_length so far off is as good as none
 class Proof:
     """It writes each length into the result as it goes, so a halt loses only the length in hand."""
 
-    def __init__(
-        self, solver: Solver, floor: int, settings: Settings, result: Result, refinement: Refinement
-    ) -> None:
+    def __init__(self, solver: Solver, settings: Settings, result: Result, refinement: Refinement) -> None:
         self.solver, self.bank, self.watch = solver, solver.bank, solver.watch
-        self.floor, self.settings, self.result, self.refinement = floor, settings, result, refinement
+        self.floor, self.settings, self.result, self.refinement = solver.floor, settings, result, refinement
         self.roots = self.bank.plan.roots
         self.last = max(self.bank.lengths.longest[root] for root in self.roots)
         if report := settings.progress:
@@ -71,7 +69,7 @@ class Proof:
             found = solver.fit(length, expected if self._only_fits else 0)
         if not found and not self._only_fits:
             bound = result.rows[-1].errors if result.rows else NEVER
-            found = solver.best(self.roots, length, bound, self.floor, expected)
+            found = solver.best(self.roots, length, bound, expected)
         if found:
             result.rows.append(Best(length, found[0], _program(self.bank.plan.language, found[1]), True))
         spent.append(self.watch.work - self.bank.calls.one_off - before + 1)

@@ -17,7 +17,7 @@ StopReason = Literal[
     "interrupted",
     "nesting",  # the next program is nested too deeply
 ]
-SHORTCUTS = ("memo", "counts", "intervals", "lookup", "symmetry")
+SHORTCUTS = ("memo", "counts", "intervals", "lookup", "symmetry", "cancelling")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from enumerator.crew import Crew
-from enumerator.engine import least_possible_errors, open_bank
+from enumerator.engine import open_bank
 from enumerator.kernels.pivot import pivot
 from enumerator.kernels.solve import solve
 from enumerator.kernels.split import split
@@ -34,10 +34,10 @@ def search(problem: Problem, settings: Settings) -> Result:
     watch.deadline = max(deadline, time.time() + GRACE)
     with watch.catching_interrupts(), closing(Crew(watch, settings.n_jobs)) as crew, _halting(result):
         bank = open_bank(problem, watch)
-        solver, floor = Solver(bank, crew, settings.without), least_possible_errors(bank.layout)
-        refinement.follow(bank, floor)
+        solver = Solver(bank, crew, settings.without)
+        refinement.follow(bank, solver.floor)
         with _halting(result):
-            result.stop_reason = Proof(solver, floor, settings, result, refinement).run(deadline)
+            result.stop_reason = Proof(solver, settings, result, refinement).run(deadline)
         refinement.finish(result)
     if not result.rows and result.stop_reason in ("time_limit", "memory", "interrupted"):
         result.rows = stopgap(problem, settings.max_length)

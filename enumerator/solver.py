@@ -2,6 +2,7 @@
 
 from dsl.program import Tree
 from enumerator.bank import CALL, Bank
+from enumerator.contradictions import Contradictions
 from enumerator.crew import Crew
 from enumerator.inverse import Inverter
 from enumerator.kernels.state import PIVOT, SPLIT, Choice
@@ -21,6 +22,11 @@ class Solver:
         self.translation = Translation(bank, self.moves, without)
         self._notes = Notes()
         self._inverters = {root: Inverter(bank, root) for root in bank.plan.values if "lookup" not in without}
+        contradictions = Contradictions(self.layout)
+        self.floor, self._care, self._certain = contradictions.floor(), self.layout.mask, 0
+        if self.floor and bank.plan.always_answers and "cancelling" not in without:
+            cancelled, self._certain = contradictions.cancelling()
+            self._care = self.layout.mask_of(~cancelled)
 
     @property
     def fits_sooner(self) -> bool:
@@ -33,26 +39,27 @@ class Solver:
             if tree := inverter.fit(length):
                 return 0, tree
         roots = [root for root in self.bank.plan.roots if root not in self._inverters]
-        return self.best(roots, length, 1, 0, expected) if roots else None
+        return self.best(roots, length, 1, expected) if roots else None
 
-    def best(
-        self, roots: list[Sort], length: int, bound: int, enough: int, expected: float
-    ) -> tuple[int, Tree] | None:
+    def best(self, roots: list[Sort], length: int, bound: int, expected: float) -> tuple[int, Tree] | None:
         """The least errors within this length if under the bound, and the first program with them."""
         grammar = self.translation.grammar(roots, length)
         goals = [
-            (self.translation.numbers[root], self.layout.goal(self.translation.natural[root.view]))
+            (
+                self.translation.numbers[root],
+                self.layout.goal(self.translation.natural[root.view], self._care),
+            )
             for root in roots
         ]
-        answers = run_shards(
-            Question(goals, length, bound, enough), grammar, self._notes, self.crew, expected
-        )
+        question = Question(goals, length, bound - self._certain, self.floor - self._certain)
+        answers = run_shards(question, grammar, self._notes, self.crew, expected)
         self.watch.work += sum(answer.work for answer in answers) + 5 * CALL
         answer = min(map(_finished, answers), key=lambda answer: answer.choice.key)
         if answer.choice.key == NO_CHOICE:
             return None
         tracer = Shard(grammar, self._notes, self.watch)
-        return answer.choice.key >> 32, self._follow(tracer, roots[answer.root], answer.choice)
+        errors = (answer.choice.key >> 32) + self._certain
+        return errors, self._follow(tracer, roots[answer.root], answer.choice)
 
     def _follow(self, tracer: Shard, sort: Sort, choice: Choice) -> Tree:
         passed = []
