@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dsl import Bool, MDLError
+from dsl.reference.space import compile_scan
 from enumerator.watch import Halt, Watch, catching_interrupts
 from mdl.frontiers import NoProgramError
 
@@ -25,6 +26,8 @@ def prepare(learner: Any) -> None:
         from enumerator.search import compile_kernels  # other learners need no numba
 
         compile_kernels(learner.exact)
+        if learner.learner == "srm++":
+            compile_scan()
 
 
 def learn(learner: Any, X: Any, y: Bool, rng: np.random.Generator, watch: Watch | None = None) -> Any:

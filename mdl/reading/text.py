@@ -1,12 +1,15 @@
 """From a file's bytes to its text."""
 
+import logging
+
 import chardet
 
 from dsl.errors import TableError
 
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 CODE_PAGES = (*(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949)), "gb18030", "big5")
 WESTERN, WESTERN_ODDS = "cp1252", 10  # a few words say little about a code page, and most files are Western
+_CONTROLS = bytes.maketrans(b"\v\f\x1a\x1b", b"    ")  # text holds these too, such as pasted colour codes
 
 
 def as_utf8(data: bytes, encoding: str | None) -> bytes:
@@ -26,7 +29,7 @@ def as_utf8(data: bytes, encoding: str | None) -> bytes:
 def _encoding(data: bytes) -> str:
     """Unicode and Western text are read unasked. Any other code page is only a guess, so it is suggested."""
     guesses = chardet.detect_all(
-        data.replace(b"\x1b", b" "),  # colour codes pasted from a terminal would make a file look binary
+        data.translate(_CONTROLS),
         ignore_threshold=True,
         max_bytes=len(data) + 1,
         include_encodings=UNICODE + CODE_PAGES,
@@ -38,6 +41,11 @@ def _encoding(data: bytes) -> str:
     if encoding not in (*UNICODE, WESTERN):
         raise TableError(
             f"The text is neither Unicode nor Western: it looks like {encoding}. {_advice(encoding)}"
+        )
+    if encoding == WESTERN and not data.isascii():
+        logging.getLogger("mdl").warning(
+            "The text is not Unicode, so it is read as Western (cp1252). Do its letters look wrong? %s",
+            _advice("cp1250"),
         )
     return encoding
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from dsl.errors import TableError
 from mdl.reading import read_table
+from mdl.reading.text import as_utf8
 from tests.strategies import scaled
 
 CLEAN = "age,größe,smoker,city,y\n34,1.75,true,Köln,yes\n51,,false,New York,no\n29,1234.5,true,,yes\n"
@@ -127,6 +128,20 @@ def test_another_code_page_is_asked_for_and_not_read_as_western(save, word, enco
 def test_western_words_are_read_unasked(save, word):
     X, _ = read_table(save(f"a,y\nx,0\n{word},1\n", "cp1252"))
     assert X["a"].tolist() == ["x", word.replace("\xa0", " ")]
+
+
+@pytest.mark.parametrize("data", [b"a;~{x~};~{x~}\n", b"1.5;~{x~};2\n?\t2\t\n2\na\t\n\f\n"])
+def test_ascii_is_never_taken_for_a_code_page(data):
+    assert as_utf8(data, None) == data
+
+
+def test_a_guess_at_the_encoding_is_never_silent(save, caplog):
+    read_table(save("a,y\nGyor,1\n"))
+    read_table(save("a,y\nGyőr,1\n"))
+    read_table(save("a,y\nGyőr,1\n", "cp1250"), encoding="cp1250")
+    assert not caplog.text
+    read_table(save("a,y\ncafé,1\n", "cp1252"))
+    assert "read as Western" in caplog.text and "--encoding" in caplog.text
 
 
 def test_one_accent_far_down_decides_the_encoding(save):
