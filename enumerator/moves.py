@@ -34,6 +34,12 @@ class Step:
         return self.table in (XOR, IFF)
 
     @property
+    def open(self) -> int:
+        """As with `and` and `or`, the only value of a pivot under which the last child matters; or -1."""
+        matters = [value for value in (0, 1) if len(set(self.table[2 * value : 2 * value + 2])) == 2]
+        return matters[0] if len(self.table) == 4 and len(matters) == 1 else -1
+
+    @property
     def sorts(self) -> list[Sort]:
         return [self.form.children[i] for i in self.order]
 

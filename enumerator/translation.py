@@ -187,6 +187,7 @@ class Translation:
             mirrors=step.mirrors,
             inverts=step.inverts,
             chains=step.chains,
+            open=step.open,
             leaf=self.lengths.shortest[step.sorts[0]] if leaf else NEVER,
             selector=selector,
             sides=sides,

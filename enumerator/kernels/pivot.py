@@ -3,15 +3,16 @@
 from typing import Any
 
 from enumerator.kernels.compiler import Entry, inline, kernel
-from enumerator.kernels.goals import choose, choose_child, claim, gather, spend, weigh
+from enumerator.kernels.goals import choose, choose_child, claim, copy, gather, spend, weigh
 from enumerator.kernels.lanes import LANES, load, store
 from enumerator.kernels.scan import scan, sift, wants_exact_fit
-from enumerator.kernels.state import NO_RULE, Move, Rule, Search
+from enumerator.kernels.state import NEVER, NO_RULE, Move, Rule, Search
 from enumerator.kernels.store import locate
 from enumerator.kernels.structs import Words, at
 
 # A frame holds these masks, in this order. CARE and WANT come twice: where the pivot is false, then true.
 _DOOMED, _CARE, _WANT, _ENTRY, _CHILD, FRAME = 0, 2, 4, 6, 7, 9
+PATIENCE = 4  # pivots of one length, before the goal that may rule out the others is worth solving
 
 
 @Entry
@@ -55,9 +56,9 @@ def _pivots(
     certain = _read_table(s, move.table, goal, frame)
     if top:
         s.unit += rule.stops[longest]
-    next_ = first
+    next_, spared = first, NEVER
     for length in range(longest + 1):
-        stop, left = rule.stops[length], last.floor[budget - length]
+        stop, left, tried = rule.stops[length], last.floor[budget - length], 0
         while next_ < stop and certain < bound and not spend(s, 10 + 2 * rows.words):
             if move.inverts and left <= last.banked and wants_exact_fit(s, goal, bound):
                 i, made = sift(s, rule.bank, at(frame, _WANT * rows.span), next_, stop, last, left), 0
@@ -71,6 +72,13 @@ def _pivots(
                 continue
             gather(rows, at(rule.bank.words, i), rule.bank.word_step, entry)
             _child_goal(rows.span, frame)
+            if move.open >= 0 and s.use_intervals:
+                needed = made + weigh(rows, child) - limit
+                tried += needed < spared
+                if tried == PATIENCE:
+                    spared, tried = min(spared, _spared(s, move, frame, left, bound)), NEVER
+                if needed >= spared:
+                    continue
             looks_up = left <= last.banked and wants_exact_fit(s, child, limit - made)
             if move.mirrors and not looks_up and _mirror_came_first(s, rule, entry, i):
                 continue
@@ -85,6 +93,21 @@ def _pivots(
                     choose_child(s, 0, child, left, errors)
         next_ = max(stop, first)
     return bound
+
+
+@kernel
+def _spared(s: Search, move: Move, frame: Words, budget: int, bound: int) -> int:
+    """The most weight that the last child can get right, were the pivot to leave it every row.
+
+    It gets no more right of fewer rows, which rules out the pivots that settle too few.
+    """
+    span, whole = s.rows.span, s.stack
+    s.stack = at(whole, 2 * span)
+    copy(at(frame, (_CARE + move.open) * span), whole, span)
+    copy(at(frame, (_WANT + move.open) * span), at(whole, span), span)
+    errors = s.solve(s, move.last, whole, budget, min(2 * bound, NEVER), 0, 0)
+    s.stack = whole
+    return weigh(s.rows, whole) - errors
 
 
 @inline

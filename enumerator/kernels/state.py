@@ -90,6 +90,7 @@ class Move:
     mirrors: bool  # negating both the pivot and the last child changes nothing
     inverts: bool  # the pivot and the result determine the last child
     chains: bool  # in a chain of this operator, the operands can come in any order
+    open: int  # the pivot's value that leaves the result to the last child, if the other settles it; or -1
     leaf: int  # from this budget on, it passes to a free choice of class; otherwise NEVER
     selector: int
     sides: list[Side]  # where the test holds, and where it does not

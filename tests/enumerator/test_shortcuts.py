@@ -106,6 +106,16 @@ def test_limited_work_ends_at_the_same_point_on_any_backend(backend, monkeypatch
         assert search(problem, Settings(effort=0.05, n_jobs=2)) == alone
 
 
+def test_limited_tasks_save_work_by_what_shorter_lengths_remembered(monkeypatch):
+    monkeypatch.setattr("enumerator.shards.SHARD_WORK", 300_000)
+    problem, settings = mixed_problem("tree", None, 0), Settings(max_length=55, effort=100)
+    informed = search(problem, settings)
+    monkeypatch.setattr("enumerator.notes.Notes.take_in", lambda *_: None)
+    forgetful = search(problem, settings)
+    assert informed.rows == forgetful.rows and informed.proved_to == 55
+    assert informed.spent[-1] < forgetful.spent[-1]
+
+
 @pytest.mark.parametrize("seed", range(scaled(6)))
 def test_trees_agree_with_streed(seed):
     streed = pytest.importorskip("pystreed")
