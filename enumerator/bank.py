@@ -171,7 +171,7 @@ class Bank:
             inner.blocks(inner.plan.roots[0], shares[-1]) if inner else self.blocks(sort, shares[-1])
         ):
             for start in range(0, len(block.values), step):
-                part = Block(block.values[start : start + step], partial(_shifted, block.origin, start))
+                part = block.part(start, start + step)
                 for others in self._parts(sorts[:-1], shares[:-1], size // len(part.values)):
                     yield [*others, part]
 
@@ -258,10 +258,6 @@ def _evaluate(table: Table, inputs: list[Values], rows: Values) -> Values:
     return _evaluate(low, rest, rows) ^ (
         first if all(difference) else first & _evaluate(difference, rest, rows)
     )
-
-
-def _shifted(origin: Origin, start: int, index: int) -> Tree:
-    return origin(start + index)
 
 
 def _combine(form: Form, parts: list[tuple[Origin, int]], index: int) -> Tree:

@@ -1,14 +1,13 @@
 """The decimals that are worth comparing a value with: the cheapest in each gap between its rows' values."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dsl.builtins import ge, gt, le, lt
 from dsl.decimals import Decimal, count_decimals
-from dsl.program import Leaf, Tree
+from dsl.program import Leaf
 from dsl.terminals import DecimalTerminal
 from dsl.thresholds import Thresholds, cheapest, gaps
 from dsl.types import Type, Values, promote
@@ -55,7 +54,7 @@ class Constants:
         sort, length = form.children[1 - place], shares[1 - place]
         if (sort, length, sign) not in self._known:
             self._known[sort, length, sign] = [
-                (Block(values[None], partial(_only, block, i)), self._measure(values, sign))
+                (block.part(i, i + 1), self._measure(values, sign))
                 for block in self.bank.blocks(sort, length)
                 for i, values in enumerate(block.values)
             ]
@@ -80,7 +79,3 @@ def _place(form: Form) -> int | None:
         return None
     decimal = [isinstance(child.symbol, DecimalTerminal) for child in form.children]
     return decimal.index(True) if sum(decimal) == 1 else None
-
-
-def _only(block: Block, index: int, _: int) -> Tree:
-    return block.origin(index)

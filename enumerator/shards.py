@@ -187,4 +187,6 @@ def _run_alone(
     notes = Notes(earlier)
     answer = _run(watch, question, grammar, notes, quota, index, of)
     watch.memory -= notes.counted
-    return answer, notes.entries(0 if answer.halt else len(earlier) // SLOT // of)
+    if answer.halt:
+        return answer, np.empty((0, SLOT), np.int64)
+    return answer, notes.entries(len(earlier) // SLOT // of)

@@ -23,6 +23,10 @@ class Block(NamedTuple):
     values: Values  # [program, row], or [program, word] where the rows are packed
     origin: Origin
 
+    def part(self, start: int, stop: int) -> "Block":
+        origin = self.origin  # it outlives the values, so it must not hold on to them
+        return Block(self.values[start:stop], lambda index: origin(start + index))
+
 
 class Shelf:
     def __init__(self, width: int, dtype: np.dtype, watch: Watch, across: bool = False) -> None:
